@@ -8,7 +8,7 @@ from PIL import Image, ImageEnhance, ImageOps
 
 from foundyou_cli.evaluation.labels import LABELS, QUERIES, Label, read_labels
 
-THINGS = ("mudi-dog6", "mudi-robot_toy")
+THINGS = ("mudi-dog6", "mudi-robot_toy", "mudi-dog2")  # two dogs: each is the other's look-alike
 COPIES = 500
 SIZES = (0.25, 0.7)  # the thing's longer side, as a share of the scene's shorter one
 TURN = 20  # degrees either way

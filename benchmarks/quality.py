@@ -4,8 +4,8 @@
 
 NAME:N limits one row's queries. WORKDIR keeps one index and cache for all rows, and each row's evidence.
 Verdicts are cross-validated: a thing is judged by a calibration that was fitted without it, to the latest
-evidence of things, small, subjects and cartons. So those four are run first and printed together, and each
-is told on standard error as it ends, with the shipped calibration's verdicts.
+evidence of things, small, subjects, cartons and the absent rows. So those are run first and printed
+together, and each is told on standard error as it ends, with the shipped calibration's verdicts.
 """
 
 import argparse
@@ -46,14 +46,16 @@ class Row:
     things: str = ".*"  # which of the set's queries
 
 
-CALIBRATED_ON = ("things", "small", "subjects", "cartons")
+SETS = ("things", "small", "subjects", "cartons")
+CALIBRATED_ON = (*SETS, "absent", "absent-subjects")  # or a fit would count on the thing being there
 ROWS = {
-    **{name: Row(name) for name in CALIBRATED_ON},
-    **{f"{name}-50": Row(name, Protocol(top_k=50)) for name in CALIBRATED_ON},
+    **{name: Row(name) for name in SETS},
+    **{f"{name}-50": Row(name, Protocol(top_k=50)) for name in SETS},
     "things-3": Row("things", shots=3),
     "small-deep": Row("small", deep=True),
     **{f"masks-{kind}": Row("masks", Protocol(kind)) for kind in PromptKind},
     "absent": Row("things", Protocol(absent=True)),
+    "absent-subjects": Row("subjects", Protocol(absent=True)),
     "crowd": Row("pasted"),
     "teaching-cartons": Row("cartons", teach=True),
     "teaching-dogs": Row("subjects", teach=True, things=r"dog\d*"),
@@ -64,7 +66,7 @@ DISTRACTORS = {
     "things": ("everyday", "subjects"),
     "small": ("everyday", "subjects"),
     "subjects": ("everyday", "things"),
-    "pasted": ("things", "small"),
+    "pasted": ("things",),
 }
 
 

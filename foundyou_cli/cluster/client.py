@@ -14,7 +14,6 @@ from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.catalog import State
 from foundyou_cli.library.workers import Stage
 from foundyou_cli.models.weights import Weights
-from foundyou_cli.photos.fingerprint import bytes_key
 from foundyou_cli.search.leads import Lead, Outcome
 from foundyou_cli.search.memo import Memo
 from foundyou_cli.search.sighting import Sighting
@@ -69,8 +68,7 @@ class Cluster:
             outcomes = self._call(worker.follow_leads, (sent, batch), [lead.photo.path for lead in batch])
             return list(map(_packed, outcomes))
 
-        vectors = bytes_key(b"".join(vector.tobytes() for vector in (query.vector, *query.breeds)))
-        asked = f"followed/{build()}/{query.signature}/{vectors}/{judge.crowd}"
+        asked = f"followed/{build()}/{query.signature}/{judge.signature}"
         names = [(lead.photo.key, f"{asked}/{lead.region}/{lead.screened}/{lead.box}") for lead in leads]
         return list(map(_unpacked, memo.many(names, compute)))
 

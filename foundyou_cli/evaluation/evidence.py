@@ -65,8 +65,9 @@ def read_evidence(path: Path) -> list[Pair]:
 
 
 def _pair(line: Any) -> Pair:
-    values = [line[name] for name in Evidence._fields]
-    evidence = None if values == [None] * len(values) else Evidence(*map(float, values))
+    given = {name: line[name] for name in Evidence._fields if name in line}
+    is_seen = set(given.values()) != {None}
+    evidence = Evidence(**{name: float(value) for name, value in given.items()}) if is_seen else None
     if not (isinstance(line["truth"], bool) and all(map(math.isfinite, evidence or ()))):
         raise ValueError(line)
     where = str(line["set"]), str(line["thing"]), int(line["query"]), str(line["photo"])

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
@@ -81,6 +81,17 @@ class Catalog:
             return read_photos(
                 sql, [photo for (photo,) in sql.execute(query, [listed(keys), *values])], scope
             )
+
+    def adjacent(self, photo: Photo, within: timedelta) -> list[str]:
+        """The keys of the shot just before this one and of the one just after, if that close in time."""
+        if not photo.taken:
+            return []
+        query = """SELECT key, date FROM photos WHERE date IS NOT NULL
+                   AND (date, id) {} (SELECT date, id FROM photos WHERE key = ?) ORDER BY {} LIMIT 1"""
+        sides = query.format("<", "date DESC, id DESC"), query.format(">", "date, id")
+        with self._database.reading() as sql:
+            rows = [row for side in sides for row in sql.execute(side, (photo.key,))]
+        return [key for key, date in rows if abs(datetime.fromisoformat(date) - photo.taken) <= within]
 
     def present_paths(self, photo: Photo) -> list[Path]:
         """Its copies and RAW files that are there right now, unchanged."""

@@ -2,14 +2,15 @@
 
 Many photos near the top of the shortlist mean either that the thing is in all of them or that it has many
 look-alikes, and no single pair of pictures tells which. The photos that FoundYou turns down do: past many
-photos of one dog come unrelated scenes, but past many milk cartons come more cartons.
+photos of one dog the shortlist's scores fall off a cliff, but past many milk cartons come more cartons.
 """
 
 from collections.abc import Callable, Iterable
 from statistics import fmean, median
 
-from foundyou_cli.search.sighting import Sighting
-from foundyou_cli.search.verdicts import HARMLESS, USUAL_CROWD, Judge
+import numpy as np
+
+from foundyou_cli.search.verdicts import HARMLESS, USUAL_CROWD, Evidence
 
 CROWD_RANKS = range(20, 40)  # their mean shortlist score is the crowd's level
 LOWEST = 0.2  # levels below this come from small libraries, and say nothing of the thing
@@ -17,28 +18,35 @@ LOWEST = 0.2  # levels below this come from small libraries, and say nothing of 
 PROBE_STEP = 1.3  # from the rank of one probed photo to the next
 TURNED_DOWN = -2.0  # a logit: fewer than one true photo in ten falls below it
 MISSED_SHARE = 0.1  # so for each ten photos that are accepted, one turned down may be the thing itself
-WITNESSES = 5  # turned-down photos, whose median cosine counts
-UNRELATED = 0.15  # the cosine of a turned-down photo where there are no look-alikes
-# Those turned down are the least alike: on cartons their cosines are 0.2 to 0.4, under a crowd of 0.5.
-WITNESS_GAIN = 5.0
+WITNESSES = 5  # turned-down photos, whose median shortlist score counts
+FEWEST_WITNESSES = 3  # those that a small library lacks count as unrelated photos
+# The witnesses' score as a share of the level. Up to the first it is a cliff, and the crowd is only as high
+# as they are. From the second the level counts in full: all but two of the cartons are there.
+CLIFF, SLOPE = 0.55, 0.7
+BREED_WORTH = 0.65  # of DINOv2's shortfall, in SigLIP's cosines: a second pet is no look-alike
+
+Probe = Callable[[Iterable[int]], Iterable[tuple[float, Evidence]]]  # each photo's shortlist score too
 
 
-def crowd_level(
-    scores: list[float], judge: Judge, probe: Callable[[Iterable[int]], Iterable[Sighting]]
-) -> float:
-    """`scores` are the shortlist's first ones. `probe` looks at the photos of some ranks, as it is asked."""
+def crowd_level(scores: list[float], probe: Probe) -> float:
+    """`scores` are the shortlist's first ones. `probe` looks at some ranks, as it is asked."""
     level = max(fmean(scores[rank] if rank < len(scores) else USUAL_CROWD for rank in CROWD_RANKS), LOWEST)
     if level <= HARMLESS:
         return level
+    witnesses = _witnesses(probe)
+    beyond = median(witnesses + [LOWEST] * (FEWEST_WITNESSES - len(witnesses)))
+    return max(float(np.interp(beyond / level, (CLIFF, SLOPE), (beyond, level))), LOWEST)
+
+
+def _witnesses(probe: Probe) -> list[float]:
+    """The scores of the first photos that are turned down, ever further down the shortlist."""
     ranks = (round(CROWD_RANKS.start * PROBE_STEP**step) for step in range(64))
-    cosines: list[float] = []
+    scores: list[float] = []
     excused = 0
-    for probed, sighting in enumerate(probe(ranks), 1):
-        if sighting.logit < TURNED_DOWN:
-            cosines.append(judge.evidence(sighting).cosine)
-        excused = int(MISSED_SHARE * (probed - len(cosines)))
-        if len(cosines) - excused >= WITNESSES:
+    for probed, (score, evidence) in enumerate(probe(ranks), 1):
+        if evidence.logit < TURNED_DOWN:
+            scores.append(score - BREED_WORTH * evidence.other_breed)
+        excused = int(MISSED_SHARE * (probed - len(scores)))
+        if len(scores) - excused >= WITNESSES:
             break
-    witnesses = sorted(cosines, reverse=True)[excused:]
-    witnesses += [UNRELATED] * (3 - len(witnesses))  # one is not enough
-    return min(level, USUAL_CROWD + WITNESS_GAIN * max(median(witnesses) - UNRELATED, 0))
+    return sorted(scores, reverse=True)[excused:]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,12 +25,27 @@ from foundyou_cli.search.verdicts import Judge
 SURE_OF_PLACE = 2.0  # a logit from which a closer look seldom moves FoundYou's box
 PROMISING = 0.30  # a cosine from which a glance earns a full look
 ZOOM_MARGIN = 1.5  # around the window that a glance points at
+OVERLOOKED = 0.25  # by which a window's cosine must pass that of the outline in it
 EDGE = 0.02  # of a frame's side: a box this near the edge of a zoomed frame is probably cut off
 
 
 class Part(NamedTuple):
     source: Source
     frame: Box
+
+
+class _Glimpse(NamedTuple):
+    """The window of a glance that is most like the query."""
+
+    box: Box
+    vector: Vectors
+    cosine: float
+
+    @classmethod
+    def best(cls, windows: Vectors, frame: Box, query: Vectors) -> "_Glimpse":
+        cosines = windows @ query
+        best = cosines.argmax()
+        return cls(WINDOWS[best].mapped(UNIT, frame), windows[best], float(cosines[best]))
 
 
 class Examiner:
@@ -53,12 +69,15 @@ class Examiner:
         parts = [
             Part(source, box.mapped(UNIT, source.frame)) for source, box in zip(sources, regions, strict=True)
         ]
-        zooms = {}
-        for place, ((source, frame), windows) in enumerate(zip(parts, self._glance(parts), strict=True)):
-            cosines = windows @ self._query.vector
-            if cosines.max() >= max(PROMISING, self.judge.crowd):
-                window = WINDOWS[cosines.argmax()].mapped(UNIT, frame)
-                zooms[place] = Part(source, window.surroundings(source.frame, ZOOM_MARGIN))
+        glimpses = {
+            place: _Glimpse.best(windows, frame, self._query.vector)
+            for place, ((_, frame), windows) in enumerate(zip(parts, self._glance(parts), strict=True))
+        }
+        zooms = {
+            place: Part(sources[place], glimpse.box.surroundings(sources[place].frame, ZOOM_MARGIN))
+            for place, glimpse in glimpses.items()
+            if glimpse.cosine >= max(PROMISING, self.judge.crowd)
+        }
         found = dict(zip(zooms, self.sight(list(zooms.values())), strict=True))
         wider = {
             place: Part(source, frame.surroundings(source.frame, 2))
@@ -66,7 +85,10 @@ class Examiner:
             if self.judge.verdict(found[place]) is not Verdict.NO and _is_cut_off(found[place], zooms[place])
         }
         found.update(zip(wider, self.sight(list(wider.values())), strict=True))
-        return [found.get(place) for place in range(len(parts))]
+        return [
+            self._placed(found[place], glimpse) if place in found else None
+            for place, glimpse in glimpses.items()
+        ]
 
     def sight(self, parts: Sequence[Part]) -> list[Sighting]:
         names = _names(parts, f"sighting/{self._query.signature}")
@@ -119,6 +141,13 @@ class Examiner:
 
     def _embed(self, parts: list[Part]) -> Vectors:
         return self._models.siglip.windows(_squashed(parts, SIGLIP_SIDE))
+
+    def _placed(self, sighting: Sighting, glimpse: _Glimpse) -> Sighting:
+        """Where FoundYou has outlined something beside what SigLIP saw, the window stands for the thing."""
+        is_overlooked = glimpse.cosine - float(sighting.vector @ self._query.vector) >= OVERLOOKED
+        if not is_overlooked or self._query.breeds:  # an animal's breed is read from its outline
+            return sighting
+        return replace(sighting, outline=Outline.of_box(glimpse.box), vector=glimpse.vector)
 
     def _settles(self, sighting: Sighting) -> bool:
         verdict = self.judge.verdict(sighting)

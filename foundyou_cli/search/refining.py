@@ -3,6 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
+
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.models.engine import Models
 from foundyou_cli.models.segmenter import Encoded, Segmenter
@@ -17,6 +19,7 @@ from foundyou_cli.search.source import Source
 
 PROMPT_TRIM = 0.0005  # of the box given to SAM 2: it must hold thin parts such as legs
 SAME_SHAPE = 0.7  # mask IoU, below which SAM 2 has outlined something else than FoundYou found
+PINHOLE = 0.001  # of a mask's area: smaller holes are noise, and a handle's or a spoke's gap is larger
 COMPARED = Size(128, 128)
 
 
@@ -38,7 +41,9 @@ def refined(
     outline = Outline(masks[0], frame)
     if match.answer and outline.box().iou(match.box) < SAME_PLACE:  # the user said where it is
         return match
-    return replace(match, outline=_redrawn(models.edges, for_sam.result(), outline) if for_sam else outline)
+    if for_sam:
+        outline = _without_pinholes(_redrawn(models.edges, for_sam.result(), outline))
+    return replace(match, outline=outline)
 
 
 def _redrawn(sam: Segmenter, encoded: Encoded, outline: Outline) -> Outline:
@@ -52,6 +57,15 @@ def _redrawn(sam: Segmenter, encoded: Encoded, outline: Outline) -> Outline:
     proposals = sam.prompt(encoded, outline.box(PROMPT_TRIM).mapped(frame, sam.frame))
     best = max((Outline(proposal.logits, frame) for proposal in proposals), key=overlap)
     return best if overlap(best) >= SAME_SHAPE else outline
+
+
+def _without_pinholes(outline: Outline) -> Outline:
+    from scipy.ndimage import label  # slow to import, and a plain search does not need it
+
+    inside = outline.logits > outline.threshold
+    holes, _ = label(~inside)
+    is_pinhole = ~inside & (np.bincount(holes.ravel()) < PINHOLE * inside.sum())[holes]
+    return replace(outline, logits=np.where(is_pinhole, np.maximum(abs(outline.logits), 1), outline.logits))
 
 
 def _encoded(segmenter: Segmenter, picture: Picture, frame: Box) -> Encoded:

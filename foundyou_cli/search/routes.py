@@ -1,8 +1,9 @@
 """Which photos a search looks at, in what order, and when it stops."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import islice, takewhile
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from foundyou_cli.library.shortlist import Hit
 from foundyou_cli.models.embedder import Vectors, for_index, normalized
 from foundyou_cli.photos.geometry import UNIT
+from foundyou_cli.photos.photo import Photo
 from foundyou_cli.search.leads import Lead
 from foundyou_cli.search.match import Match, Verdict, weaker
 from foundyou_cli.search.search import Search
@@ -21,8 +23,12 @@ CROWDED_PATIENCE = 15  # among look-alikes the shortlist's order says less
 GLANCE_PATIENCE = 24
 PATIENCE_PER_FIND = 0.25
 # A thing that is small in its photos, or is not found at all, may lie far down the shortlist.
+HARD_PATIENCE = 16
 HARD_GLANCE_PATIENCE = 120
 SMALL_SHARE = 0.08  # of a photo's area
+
+# The next shot often has the thing too, and where it is small there, the shortlist is the last to know.
+SAME_SERIES = timedelta(minutes=5)
 
 MOST_EXPANSIONS = 16  # matches, after which one more barely moves the vector
 
@@ -31,28 +37,20 @@ TELLING_SCORE = 0.3  # a shortlist score that few unrelated photos reach
 
 
 def until_dry(search: Search) -> Iterator[Match]:
-    """Full looks while finds keep coming; then glances, down a shortlist that each match refines."""
-    walk = _Walk(search, math.inf)
-    yield from walk.descend(CROWDED_PATIENCE if search.has_look_alikes else FULL_PATIENCE)
-    while True:
-        before = len(walk.windows)
-        yield from walk.descend(HARD_GLANCE_PATIENCE if walk.is_hard else GLANCE_PATIENCE, screened=True)
-        if len(walk.windows) == before:
-            break
+    """Full looks while finds keep coming, then glances, down a shortlist that each match refines."""
+    walk = _Walk(search)
+    usual = CROWDED_PATIENCE if search.has_look_alikes else FULL_PATIENCE
+    yield from walk.descend(lambda: HARD_PATIENCE if walk.is_hard else usual)
+    yield from walk.step_aside()
+    yield from walk.descend(lambda: HARD_GLANCE_PATIENCE if walk.is_hard else GLANCE_PATIENCE, screened=True)
+    yield from walk.step_aside()
     # Last, so that a repeated search retraces the first and has nothing new to compute.
-    yield from walk.look(search.known_leads(), patience=math.inf)
+    yield from walk.look(search.known_leads(), lambda: math.inf)
 
 
 def top(count: float, search: Search) -> Iterator[Match]:
     """A full look at exactly `count` photos, or at all if there are fewer."""
-    walk = _Walk(search, count, thorough=True)
-    while True:
-        before = walk.examined
-        yield from walk.descend(FULL_PATIENCE)
-        if walk.examined == before:
-            return
-        if len(walk.windows) >= MOST_EXPANSIONS or walk.examined >= WIDE:
-            yield from walk.descend(math.inf)
+    return _Walk(search, count, thorough=True).descend(lambda: math.inf)
 
 
 def newest_first(search: Search) -> Iterator[Match]:
@@ -88,56 +86,69 @@ def together(others: Search, search: Search) -> Iterator[Match]:
 @dataclass
 class _Walk:
     search: Search
-    limit: float
+    limit: float = math.inf
     thorough: bool = False
 
     def __post_init__(self) -> None:
-        self.examined = self.finds = 0
-        self.windows: list[Vectors] = []  # the index vectors by which the matches were shortlisted
+        self._examined = self._finds = self._misses = 0
+        self._windows: list[Vectors] = []  # the index vectors by which the matches were shortlisted
         self._shares: list[float] = []
+        self._fresh: list[Photo] = []  # matches whose adjacent shots are still to be looked at
         self._hits: dict[str, Hit] = {}
 
     @property
     def is_hard(self) -> bool:
         return not self._shares or float(np.median(self._shares)) < SMALL_SHARE
 
-    def descend(self, patience: float, screened: bool = False) -> Iterator[Match]:
-        """Go down the shortlist. With glances, stop at a match that changes the vector."""
-        expansions = len(self.windows)
-        leads = (self._lead(hit, screened) for hit in self.search.ranking(self._vector()))
-        yield from self.look(
-            takewhile(lambda _: not screened or len(self.windows) == expansions, leads), patience
-        )
+    def descend(self, patience: Callable[[], float], screened: bool = False) -> Iterator[Match]:
+        return self.look(self._leads(screened), patience)
 
-    def look(self, leads: Iterable[Lead], patience: float) -> Iterator[Match]:
-        # A GPU looks at a whole batch in the time of one photo.
-        patience, misses = max(patience, self.search.models.runtime.batch_size), 0
+    def step_aside(self) -> Iterator[Match]:
+        """Look at the shots beside each match, and so on along a series for as long as it shows the thing."""
+        while self._fresh:
+            matched, self._fresh = self._fresh, []
+            yield from self.look(self.search.adjacent_leads(matched, SAME_SERIES), lambda: math.inf)
 
+    def look(self, leads: Iterable[Lead], patience: Callable[[], float]) -> Iterator[Match]:
         def room() -> float:
-            return min(self.limit - self.examined, patience + self.finds * PATIENCE_PER_FIND - misses)
+            # A GPU looks at a whole batch in the time of one photo.
+            allowed = max(patience(), self.search.models.runtime.batch_size) + self._finds * PATIENCE_PER_FIND
+            return min(self.limit - self._examined, allowed - self._misses)
 
+        self._misses = 0
         for match in self.search.look(leads, room, self.thorough):
-            self.examined += 1
+            self._examined += 1
             is_find = match is not None and match.verdict is not Verdict.NO
-            misses = 0 if is_find else misses + 1
-            self.finds += is_find
+            self._misses = 0 if is_find else self._misses + 1
+            self._finds += is_find
             if match:
                 self._learn(match)
                 yield match
 
-    def _lead(self, hit: Hit, screened: bool) -> Lead:
-        if len(self.windows) < MOST_EXPANSIONS:
-            self._hits.setdefault(hit.photo.key, hit)
-        return Lead(hit.photo, hit.region, screened)
+    def _leads(self, screened: bool) -> Iterator[Lead]:
+        """The shortlist, made again at a miss if matches have refined its vector."""
+        while True:
+            expansions = len(self._windows)
+            for hit in self.search.ranking(self._vector()):
+                if len(self._windows) < MOST_EXPANSIONS:
+                    self._hits.setdefault(hit.photo.key, hit)
+                yield Lead(hit.photo, hit.region, screened)
+                if self._misses and len(self._windows) > expansions:
+                    break
+            else:
+                return
 
     def _learn(self, match: Match) -> None:
-        if match.verdict is Verdict.MATCH and not match.is_reference:
+        if match.verdict is not Verdict.MATCH:
+            return
+        self._fresh.append(match.photo)
+        if not match.is_reference:
             self._shares.append(match.box.area / math.prod(match.photo.size))
-            if (hit := self._hits.get(match.photo.key)) and len(self.windows) < MOST_EXPANSIONS:
-                self.windows.append(hit.vector)
+            if (hit := self._hits.get(match.photo.key)) and len(self._windows) < MOST_EXPANSIONS:
+                self._windows.append(hit.vector)
 
     def _vector(self) -> Vectors | None:
         """Matches show how the thing looks in an index vector, small and among other things."""
-        if not self.windows:
+        if not self._windows:
             return None
-        return normalized(for_index(self.search.query.vector) + normalized(np.sum(self.windows, axis=0)))
+        return normalized(for_index(self.search.query.vector) + normalized(np.sum(self._windows, axis=0)))

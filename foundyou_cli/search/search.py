@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from datetime import timedelta
 from functools import cached_property, partial
 from itertools import islice
 from typing import Self
@@ -16,18 +17,20 @@ from foundyou_cli.library.things import Thing
 from foundyou_cli.models.embedder import Vectors, for_index
 from foundyou_cli.models.engine import Models
 from foundyou_cli.photos.masks import Outline
-from foundyou_cli.search.crowd import CROWD_RANKS, crowd_level
+from foundyou_cli.photos.photo import Photo
+from foundyou_cli.search.crowd import crowd_level
 from foundyou_cli.search.examiner import Examiner
 from foundyou_cli.search.leads import Lead, Outcome, Scouts, follow
 from foundyou_cli.search.match import Match, Verdict
 from foundyou_cli.search.memo import Memo
+from foundyou_cli.search.neighbours import Neighbours
 from foundyou_cli.search.notebook import SAME_PLACE, Notebook
 from foundyou_cli.search.parallel import in_lanes
 from foundyou_cli.search.query import Query
 from foundyou_cli.search.refining import refined
 from foundyou_cli.search.sighting import Sighting
 from foundyou_cli.search.source import Source
-from foundyou_cli.search.verdicts import Judge
+from foundyou_cli.search.verdicts import Evidence, Judge
 
 FIRST_SHORTLIST = 128  # photos; a walk that gets past them asks for four times as many
 MOST_UNAVAILABLE = 1000  # in a row, after which the rest of the shortlist is taken to be unplugged too
@@ -105,8 +108,10 @@ class Search:
     @cached_property
     def judge(self) -> Judge:
         plain = Judge(self.models.weights, self.query)
-        scores = [hit.score for hit in islice(self._unfiltered(), CROWD_RANKS.stop)]
-        return replace(plain, crowd=crowd_level(scores, plain, lambda ranks: self._probe(plain, ranks)))
+        hits = list(islice(self._unfiltered(), FIRST_SHORTLIST))
+        examples = self._own | {key for key, answer in self.answers.items() if answer.is_it}
+        crowd = crowd_level([hit.score for hit in hits], partial(self._probe, plain))
+        return replace(plain, crowd=crowd, neighbours=Neighbours.of(hits, examples))
 
     def ranking(self, vector: Vectors | None = None, scope: Scope | None = None) -> Iterator[Hit]:
         """The whole scope in shortlist order, for the query or for another index vector."""
@@ -123,8 +128,11 @@ class Search:
 
     def known_leads(self) -> list[Lead]:
         """The photos in scope that the user answered for, or where an earlier search saw the thing."""
-        keys = [*self.answers, *self._notebook.finds(self.judge)]
-        return [Lead(photo) for photo in self._store.catalog.among(keys, self.scope)]
+        return self._leads([*self.answers, *self._notebook.finds(self.judge)])
+
+    def adjacent_leads(self, photos: Iterable[Photo], within: timedelta) -> list[Lead]:
+        """The shots in scope just before and after these."""
+        return self._leads(key for photo in photos for key in self._store.catalog.adjacent(photo, within))
 
     def look(
         self, leads: Iterable[Lead], room: Callable[[], float], thorough: bool = False
@@ -160,6 +168,9 @@ class Search:
         """Make this the result of its photo."""
         self._matches[match.photo.key] = match
         return match
+
+    def _leads(self, keys: Iterable[str]) -> list[Lead]:
+        return [Lead(photo) for photo in self._store.catalog.among(keys, self.scope)]
 
     def _available(self, leads: Iterable[Lead], thorough: bool) -> Iterator[Lead]:
         in_a_row = 0
@@ -206,7 +217,7 @@ class Search:
         """Look-alikes are a fact of the library: a filter must not turn one into a match."""
         return self.ranking(scope=replace(self.scope, folder=None, since=None, until=None))
 
-    def _probe(self, judge: Judge, ranks: Iterable[int]) -> Iterator[Sighting]:
+    def _probe(self, judge: Judge, ranks: Iterable[int]) -> Iterator[tuple[float, Evidence]]:
         examiner, hits = Examiner(self.models, self._memo, self.query, judge), self._unfiltered()
         reached = last_present = 0
         for rank in ranks:
@@ -218,7 +229,8 @@ class Search:
             located = self._store.catalog.locate(hit.photo)
             if located.state is State.PRESENT:
                 last_present, whole = rank, Lead(located.photo, box=Source(located.photo).frame)
-                yield from (each for each in follow(examiner, [whole]) if isinstance(each, Sighting))
+                if isinstance(seen := follow(examiner, [whole])[0], Sighting):
+                    yield hit.score, judge.evidence(seen)
 
     @cached_property
     def _first_hits(self) -> list[Hit]:

@@ -7,7 +7,9 @@ from functools import cache
 from typing import NamedTuple
 
 from foundyou_cli.models.weights import SHIPPED, Weights
+from foundyou_cli.photos.fingerprint import bytes_key
 from foundyou_cli.search.match import Verdict
+from foundyou_cli.search.neighbours import NO_NEIGHBOURS, Neighbours
 from foundyou_cli.search.query import Query
 from foundyou_cli.search.sighting import Sighting
 
@@ -17,7 +19,7 @@ CALIBRATION = SHIPPED / "calibration.json"
 USUAL_CROWD = 0.23
 HARMLESS = 0.3  # nine in ten such things have no higher a crowd
 # Look-alikes count in full against a match, but only this much against being shown as unsure.
-UNSURE_CROWD_SHARE = 0.5
+UNSURE_SHARE = 0.5
 # To SigLIP one dog is much like another. DINOv2 tells breeds and coats apart, but not individuals, so it only
 # ever counts against. Nine in ten views of one pet in subjects have a cosine near this or higher.
 SAME_BREED = 0.7
@@ -30,7 +32,7 @@ class Evidence(NamedTuple):
     cosine: float  # SigLIP's, between the query and the outlined crop
     crowd: float = 0.0  # how far the library's look-alikes lie above `USUAL_CROWD`
     other_breed: float = 0.0  # for an animal, how far DINOv2's cosine falls short of `SAME_BREED`
-    logit_in_crowd: float = 0.0  # logit times crowd: look-alikes fool SigLIP more than they fool FoundYou
+    divergence: float = 0.0  # how far it keeps other company than the query: see `neighbours.py`
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Calibration:
         return self.bias + sum(weight * value for weight, value in zip(self.weights, evidence, strict=True))
 
     def lenient_odds(self, evidence: Evidence) -> float:
-        return self.odds(evidence._replace(crowd=min(evidence.crowd, UNSURE_CROWD_SHARE * evidence.crowd)))
+        crowd, divergence = (min(each, UNSURE_SHARE * each) for each in (evidence.crowd, evidence.divergence))
+        return self.odds(evidence._replace(crowd=crowd, divergence=divergence))
 
     def score(self, evidence: Evidence) -> float:
         return (1 + math.tanh(self.odds(evidence) / 2)) / 2
@@ -83,6 +86,7 @@ class Judge:
     weights: Weights
     query: Query
     crowd: float = USUAL_CROWD
+    neighbours: Neighbours = NO_NEIGHBOURS
 
     @property
     def calibration(self) -> Calibration:
@@ -92,11 +96,19 @@ class Judge:
     def has_look_alikes(self) -> bool:
         return self.crowd > HARMLESS
 
+    @property
+    def signature(self) -> str:
+        """Equal for judges that give the same verdicts on the same sightings."""
+        arrays = self.query.vector, *self.query.breeds, *vars(self.neighbours).values()
+        return f"{self.crowd}/{bytes_key(b''.join(array.tobytes() for array in arrays))}"
+
     def evidence(self, sighting: Sighting) -> Evidence:
         breed = max((float(sighting.breed @ known) for known in self.query.breeds), default=1)
         cosine = float(sighting.vector @ self.query.vector)
-        logit, crowd = sighting.logit, self.crowd - USUAL_CROWD
-        return Evidence(logit, cosine, crowd, max(SAME_BREED - breed, 0), logit * max(crowd, 0))
+        divergence = self.neighbours.divergence(sighting.vector)
+        return Evidence(
+            sighting.logit, cosine, self.crowd - USUAL_CROWD, max(SAME_BREED - breed, 0), divergence
+        )
 
     def score(self, sighting: Sighting) -> float:
         return self.calibration.score(self.evidence(sighting))

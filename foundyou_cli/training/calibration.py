@@ -14,8 +14,8 @@ from foundyou_cli.search.match import Verdict
 from foundyou_cli.search.verdicts import Calibration, Evidence
 
 FOLDS = 5
-FALSE_MATCH_WEIGHT = 1.6  # a wrong match costs a user more than a true photo that is only unsure
-SHOWN_SHARE = 0.97  # of each set's re-ranked true photos
+FALSE_MATCH_WEIGHT = 1.5  # a wrong match costs a user more than a true photo that is only unsure
+SHOWN_SHARE = 0.98  # of each set's re-ranked true photos
 UNSURE_BOUNDS = (-4.0, -0.5)  # log-odds: a photo with under a 2% chance is never shown, one with 38% always
 RIDGE = 0.01  # keeps the fit finite where the evidence splits cleanly, or a feature never varies
 NEWTON_STEPS = 50

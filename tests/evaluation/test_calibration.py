@@ -37,7 +37,7 @@ def test_the_fit_finds_the_true_model_less_the_price_of_a_false_match():
     assert fitted.bias == pytest.approx(-1 - np.log(FALSE_MATCH_WEIGHT), abs=0.1)
 
 
-def test_unsure_is_the_highest_threshold_that_shows_97_percent_of_each_set():
+def test_unsure_is_the_highest_threshold_that_shows_98_percent_of_each_set():
     sets = drawn(2000, "easy"), drawn(2000, "hard", bias=-2, seed=1)
     fitted = fit_calibration([*sets[0], *sets[1]])
 
@@ -48,7 +48,7 @@ def test_unsure_is_the_highest_threshold_that_shows_97_percent_of_each_set():
         )
 
     assert UNSURE_BOUNDS[0] < fitted.unsure < UNSURE_BOUNDS[1]
-    assert least_shown(fitted) >= 0.97 > least_shown(replace(fitted, unsure=fitted.unsure + 0.011))
+    assert least_shown(fitted) >= 0.98 > least_shown(replace(fitted, unsure=fitted.unsure + 0.011))
 
 
 def test_evidence_that_splits_cleanly_gives_a_finite_fit():
@@ -77,6 +77,12 @@ def test_true_photos_that_were_never_reranked_count_as_missed():
 def test_one_thing_is_too_little_to_cross_validate():
     with pytest.raises(FoundYouError, match="several things"):
         held_out_fits([replace(pair, thing="cup") for pair in drawn(50)])
+
+
+def test_evidence_that_a_file_lacks_counts_as_usual(tmp_path):
+    line = '"set": "s", "thing": "t", "query": 0, "photo": "a.jpg", "truth": true, "right_box": null'
+    (tmp_path / "old.jsonl").write_text(f'{{{line}, "logit": 2, "cosine": 0.5, "logit_in_crowd": 1}}')
+    assert [pair.evidence for pair in read_evidence(tmp_path / "old.jsonl")] == [Evidence(2, 0.5)]
 
 
 def test_the_command_fits_evidence_files(tmp_path):

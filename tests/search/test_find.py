@@ -6,6 +6,7 @@ from PIL import ExifTags, Image
 
 from foundyou_cli import Box, FoundYouError, Library, Reference, Verdict, segment
 from foundyou_cli.library.catalog import State
+from foundyou_cli.search.leads import Lead
 
 
 def names(matches):
@@ -122,8 +123,25 @@ def test_too_many_references_are_refused_unread(demo_library):
         demo_library.find(*["nowhere.jpg"] * 33)
 
 
-def test_a_filter_leaves_the_crowd_as_it_is(demo, demo_library, monkeypatch):
+def test_a_filter_leaves_the_verdicts_as_they_are(demo, demo_library, monkeypatch):
     monkeypatch.setattr("foundyou_cli.search.crowd.CROWD_RANKS", range(1, 4))
     monkeypatch.setattr("foundyou_cli.search.crowd.HARMLESS", 1)
-    whole, narrow = (demo_library.find(demo.cup, **dates).judge.crowd for dates in ({}, {"until": "2019"}))
-    assert whole == narrow > 0.25
+    whole, narrow = (demo_library.find(demo.cup, **dates).judge for dates in ({}, {"until": "2019"}))
+    assert whole.signature == narrow.signature and whole.crowd > 0.25
+
+
+def test_the_shots_beside_a_match_are_looked_at_wherever_they_rank(demo, demo_library, tmp_path, monkeypatch):
+    monkeypatch.setattr("foundyou_cli.search.routes._Walk._leads", only_the_first)
+    shots = {"launch": "09:30", "coins": "09:29", "portrait": "09:33", "camera": "09:37", "rocket": "09:38"}
+    for name, time in (shots | {"chelsea": "08:00"}).items():
+        exif = Image.Exif()
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"2030:01:01 {time}:00"
+        Image.open(demo.photos / f"{name}.jpg").save(tmp_path / f"{name}.jpg", exif=exif)
+    demo_library.index(tmp_path)
+    search = demo_library.find(demo.cup, folder=tmp_path).run()
+    assert names(search.matches) == {"launch", "portrait"}
+    assert names(search.results) == set(shots) - {"rocket"}
+
+
+def only_the_first(walk, screened):
+    return [Lead(next(walk.search.ranking()).photo)]

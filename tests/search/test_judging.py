@@ -10,7 +10,7 @@ from foundyou_cli.photos.masks import Outline
 from foundyou_cli.search.crowd import crowd_level
 from foundyou_cli.search.query import Query, direction
 from foundyou_cli.search.sighting import Sighting
-from foundyou_cli.search.verdicts import HARMLESS, Judge
+from foundyou_cli.search.verdicts import HARMLESS, Evidence, Judge
 
 AXIS = np.array([1, 0], np.float32)
 JUDGE = Judge(Weights(), Query((), AXIS))
@@ -24,23 +24,31 @@ def seen(logit, cosine, breed=NO_VECTOR):
     return Sighting(logit, Outline(np.ones((4, 4), np.float32), Box.square(8)), at(cosine), breed)
 
 
-def verdict_in_crowd(probed):
-    level = crowd_level([0.55] * 40, JUDGE, lambda ranks: iter(probed))
+def verdict_in_crowd(*probed):
+    level = crowd_level([0.55] * 40, lambda ranks: iter(probed))
     return Judge(JUDGE.weights, JUDGE.query, level).verdict(seen(4.5, 0.62))
 
 
+ACCEPTED = 0.5, Evidence(4.5, 0.65)
+
+
 def test_a_crowd_of_look_alikes_makes_a_likely_photo_unsure():
-    assert verdict_in_crowd([seen(4.5, 0.65)] * 3 + [seen(-4, 0.45)] * 5) is Verdict.UNSURE
+    assert verdict_in_crowd(*[ACCEPTED] * 3, *[(0.42, Evidence(-4, 0.3))] * 5) is Verdict.UNSURE
 
 
 def test_a_crowd_of_the_thing_itself_keeps_its_matches():
-    missed, unrelated = seen(-3, 0.5), seen(-4.5, 0.1)
-    assert verdict_in_crowd([seen(4.5, 0.65)] * 12 + [missed] + [unrelated] * 5) is Verdict.MATCH
-    assert verdict_in_crowd([seen(4.5, 0.65)] * 12 + [missed]) is Verdict.MATCH  # a folder of nothing else
+    missed, unrelated = (0.5, Evidence(-3, 0.5)), (0.28, Evidence(-4.5, 0.25))
+    assert verdict_in_crowd(*[ACCEPTED] * 12, missed, *[unrelated] * 5) is Verdict.MATCH
+    assert verdict_in_crowd(*[ACCEPTED] * 12, missed) is Verdict.MATCH  # a folder of nothing else
+
+
+def test_a_second_pet_is_no_crowd():
+    other_dog = 0.45, Evidence(-4, 0.42, other_breed=0.4)
+    assert verdict_in_crowd(*[ACCEPTED] * 12, *[other_dog] * 6) is Verdict.MATCH
 
 
 def test_an_ordinary_library_is_not_probed():
-    assert crowd_level([0.6] * 10 + [0.22] * 30, JUDGE, probe=None) < HARMLESS
+    assert crowd_level([0.6] * 10 + [0.22] * 30, probe=None) < HARMLESS
 
 
 def test_another_breed_is_no_match_however_much_of_a_dog_it_is():

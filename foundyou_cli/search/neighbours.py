@@ -1,0 +1,65 @@
+"""Whether a sighting keeps the same company in the library as the query does.
+
+Two views of one thing resemble the same photos, and about as much. A look-alike has photos of its own, which
+it resembles more than the query does; and the thing's photos resemble the query more than they resemble it.
+"""
+
+import math
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foundyou_cli.library.shortlist import Hit
+from foundyou_cli.models.embedder import Vectors, for_index
+
+NEARNESS = 0.025  # a photo whose cosine is this much lower counts 1/e as much; 0.02 to 0.05 do alike
+USUAL_DIVERGENCE = 0.12  # at which the verdicts are about those of a calibration without neighbours
+# Photos without dates may be a burst, which looks just like a look-alike's photos. This bounds the harm.
+MOST_DIVERGENCE = 0.35
+# Photos of one occasion share their light and their pose, so their likeness says nothing of the thing.
+OCCASION = np.timedelta64(12, "h")
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """The top of a shortlist."""
+
+    vectors: Vectors
+    scores: Vectors  # each one's cosine to the query
+    together: NDArray[np.bool_]  # for each pair, whether it is of one occasion
+
+    @classmethod
+    def of(cls, hits: Sequence[Hit], examples: Container[str]) -> "Neighbours":
+        """Without the occasions of the `examples`, the keys of the photos that the query was made from."""
+        times = np.array([hit.photo.taken for hit in hits], "datetime64[s]")
+        together = (abs(times[:, None] - times) < OCCASION) | np.eye(len(hits), dtype=bool)
+        kept = ~together[[hit.photo.key in examples for hit in hits]].any(axis=0)
+        vectors, scores = np.array([hit.vector for hit in hits]), np.array([hit.score for hit in hits])
+        return cls(vectors[kept], scores[kept], together[kept][:, kept])
+
+    def divergence(self, vector: Vectors) -> float:
+        """How much more than usual the query and a sighting's `vector` disagree about these photos.
+
+        Each makes a softmax over them. This is the symmetric KL divergence of the two, in cosines.
+        """
+        if not len(self.scores):
+            return 0.0
+        ours, theirs = self.scores, np.einsum("nd,d->n", self.vectors, for_index(vector))
+        # The nearest photo of each is most likely the one that it was cut from, or was taken along with it.
+        others = ~(self.together[ours.argmax()] | self.together[theirs.argmax()])
+        if not others.any():
+            return 0.0
+        ours, theirs = ours[others], theirs[others]
+        divergence = float((_softmax(ours) - _softmax(theirs)) @ (ours - theirs))
+        return MOST_DIVERGENCE * math.tanh(divergence / MOST_DIVERGENCE) - USUAL_DIVERGENCE
+
+
+NO_NEIGHBOURS = Neighbours.of([], ())
+
+
+def _softmax(cosines: Vectors) -> Vectors:
+    weights = np.exp((cosines - cosines.max()) / NEARNESS)
+    shares: Vectors = weights / weights.sum()
+    return shares

@@ -1,0 +1,24 @@
+import numpy as np
+
+from foundyou_cli import Box, Verdict
+from foundyou_cli.photos.masks import Outline
+from foundyou_cli.search.refining import _without_pinholes
+
+
+def test_pinholes_are_filled_and_a_handles_gap_is_kept():
+    logits = np.full((256, 256), -8, np.float32)
+    logits[50:200, 50:200] = 8
+    logits[100:130, 160:180] = -8
+    expected = logits > 0
+    logits[70:73, 70:73] = -0.5
+    assert np.array_equal(_without_pinholes(Outline(logits, Box.square(512))).logits > 0, expected)
+
+
+def test_a_thing_that_only_siglip_sees_is_shown_in_its_window(demo, demo_library, monkeypatch):
+    corner = np.full((1, 128, 128), -8, np.float32)
+    corner[:, :20, :20] = 8
+    monkeypatch.setattr(demo_library.models.foundyou, "compare", lambda *_: (np.array([-3.0]), corner))
+    demo_library.store.cache.clear()
+    (result,) = demo_library.find(demo.cup, since="2021", until="2021", top_k=1).run().results
+    assert result.photo.path.stem == "launch" and result.verdict is not Verdict.NO
+    assert result.box.holds(Box(*demo.masks["launch"].getbbox()).centre)
