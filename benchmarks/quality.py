@@ -52,7 +52,7 @@ ROWS = {
     **{name: Row(name) for name in SETS},
     **{f"{name}-50": Row(name, Protocol(top_k=50)) for name in SETS},
     "things-3": Row("things", shots=3),
-    "small-deep": Row("small", deep=True),
+    **{f"{name}-deep": Row(name, deep=True) for name in SETS},
     **{f"masks-{kind}": Row("masks", Protocol(kind)) for kind in PromptKind},
     "absent": Row("things", Protocol(absent=True)),
     "absent-subjects": Row("subjects", Protocol(absent=True)),

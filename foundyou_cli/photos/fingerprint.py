@@ -16,6 +16,14 @@ def content_key(path: Path) -> str:
     return digest.hexdigest()
 
 
+def holds(path: Path, key: str | None) -> bool:
+    """Whether the file is there, readable, and has this content."""
+    try:
+        return content_key(path) == key
+    except OSError:
+        return False
+
+
 def bytes_key(data: bytes) -> str:
     """The content key of a file that holds `data`."""
     return xxhash.xxh3_128_hexdigest(data)

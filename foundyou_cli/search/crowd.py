@@ -23,7 +23,7 @@ FEWEST_WITNESSES = 3  # those that a small library lacks count as unrelated phot
 # The witnesses' score as a share of the level. Up to the first it is a cliff, and the crowd is only as high
 # as they are. From the second the level counts in full: all but two of the cartons are there.
 CLIFF, SLOPE = 0.55, 0.7
-BREED_WORTH = 0.65  # of DINOv2's shortfall, in SigLIP's cosines: a second pet is no look-alike
+OTHER_BREED = 0.2  # DINOv2's shortfall from which an animal counts as unrelated: a second pet is no crowd
 
 Probe = Callable[[Iterable[int]], Iterable[tuple[float, Evidence]]]  # each photo's shortlist score too
 
@@ -45,7 +45,7 @@ def _witnesses(probe: Probe) -> list[float]:
     excused = 0
     for probed, (score, evidence) in enumerate(probe(ranks), 1):
         if evidence.logit < TURNED_DOWN:
-            scores.append(score - BREED_WORTH * evidence.other_breed)
+            scores.append(score if evidence.other_breed < OTHER_BREED else LOWEST)
         excused = int(MISSED_SHARE * (probed - len(scores)))
         if len(scores) - excused >= WITNESSES:
             break

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from foundyou_cli.library.shortlist import Hit
 from foundyou_cli.models.embedder import Vectors, for_index
+from foundyou_cli.models.regions import INDEX_DIMENSIONS
 
 NEARNESS = 0.025  # a photo whose cosine is this much lower counts 1/e as much; 0.02 to 0.05 do alike
 USUAL_DIVERGENCE = 0.12  # at which the verdicts are about those of a calibration without neighbours
@@ -20,6 +21,7 @@ USUAL_DIVERGENCE = 0.12  # at which the verdicts are about those of a calibratio
 MOST_DIVERGENCE = 0.35
 # Photos of one occasion share their light and their pose, so their likeness says nothing of the thing.
 OCCASION = np.timedelta64(12, "h")
+COPY = 0.95  # a cosine above which two photos are one, resized or retouched, whatever their dates
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +36,10 @@ class Neighbours:
     def of(cls, hits: Sequence[Hit], examples: Container[str]) -> "Neighbours":
         """Without the occasions of the `examples`, the keys of the photos that the query was made from."""
         times = np.array([hit.photo.taken for hit in hits], "datetime64[s]")
-        together = (abs(times[:, None] - times) < OCCASION) | np.eye(len(hits), dtype=bool)
+        vectors = np.array([hit.vector for hit in hits]).reshape(-1, INDEX_DIMENSIONS)
+        scores = np.array([hit.score for hit in hits])
+        together = (abs(times[:, None] - times) < OCCASION) | (np.einsum("id,jd", vectors, vectors) > COPY)
         kept = ~together[[hit.photo.key in examples for hit in hits]].any(axis=0)
-        vectors, scores = np.array([hit.vector for hit in hits]), np.array([hit.score for hit in hits])
         return cls(vectors[kept], scores[kept], together[kept][:, kept])
 
     def divergence(self, vector: Vectors) -> float:

@@ -10,20 +10,15 @@ from typing import Literal
 import numpy as np
 
 from foundyou_cli.errors import FoundYouError
-from foundyou_cli.evaluation.labels import LABELS, photo_folders, read_labels
-from foundyou_cli.photos.geometry import Box
+from foundyou_cli.evaluation.labels import LABELS, Label, photo_folders, read_labels
 
 Kind = Literal["photos", "single", "cutouts"]
 
 
 @dataclass(frozen=True)
-class View:
-    """One thing in one photo. A cut-out is its own mask."""
+class View(Label):
+    """A cut-out is its own mask."""
 
-    thing: str
-    photo: Path
-    box: Box | None = None
-    mask: Path | None = None
     beside: frozenset[str] = frozenset()  # the photo's other things
 
     @property

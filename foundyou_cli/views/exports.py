@@ -7,7 +7,7 @@ from PIL import Image
 
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.photos.decode import decode
-from foundyou_cli.photos.fingerprint import content_key
+from foundyou_cli.photos.fingerprint import holds
 from foundyou_cli.photos.outputs import OutputFolder
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.search.match import Match
@@ -59,6 +59,6 @@ class Exporter:
 
 def _picture(match: Match) -> Picture:
     picture = decode(match.photo.path)
-    if content_key(match.photo.path) != match.photo.key:
+    if not holds(match.photo.path, match.photo.key):
         raise UnreadablePhoto(match.photo.path, "it has just changed: run this again")
     return picture

@@ -11,7 +11,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from foundyou_cli.errors import UnreadablePhoto
-from foundyou_cli.photos.fingerprint import content_key
+from foundyou_cli.photos.fingerprint import holds
 from foundyou_cli.photos.outputs import write_file
 from foundyou_cli.search.match import Match, Verdict
 from foundyou_cli.search.query import Query, View
@@ -57,7 +57,7 @@ def _match_tile(match: Match, side: int) -> Tile | None:
     with suppress(UnreadablePhoto, OSError):
         part = tiles.tile_part(match.box, match.photo.size)
         image = tiles.tile_image(Source(match.photo).picture(part, side), part, side)
-        if content_key(match.photo.path) == match.photo.key:
+        if holds(match.photo.path, match.photo.key):
             return Tile(
                 tiles.inlined(image), part.rounded(), tiles.svg_path(match.outline, tiles.TILE_CORNERS)
             )
@@ -66,7 +66,7 @@ def _match_tile(match: Match, side: int) -> Tile | None:
 
 def _view_tile(view: View) -> Tile | None:
     with suppress(UnreadablePhoto, OSError):
-        if view.path is None or content_key(view.path) == view.photo_key:
+        if view.path is None or holds(view.path, view.photo_key):
             return tiles.view_tile(view)
     return None
 

@@ -1,7 +1,6 @@
 """The photos that a page may see: the library's, by key, and those that the command was given."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from flask import Flask, Response, request
@@ -10,7 +9,7 @@ from werkzeug.exceptions import Gone, NotFound
 from foundyou_cli.library.catalog import State
 from foundyou_cli.library.store import Store
 from foundyou_cli.photos.decode import decode
-from foundyou_cli.photos.fingerprint import content_key
+from foundyou_cli.photos.fingerprint import holds
 from foundyou_cli.photos.geometry import Box
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.photos.prompts import Reference
@@ -37,10 +36,9 @@ class Shelf:
     def photo(self, photo_id: str) -> Photo:
         """At a path that holds, right now, the content that its outlines were found in."""
         if photo := self._given_photos.get(photo_id):
-            with suppress(OSError):
-                if content_key(photo.path) == photo.key:
-                    return photo
-            raise Gone(GONE)
+            if not holds(photo.path, photo.key):
+                raise Gone(GONE)
+            return photo
         if not self._store or not (photos := self._store.catalog.among([photo_id])):
             raise NotFound("That photo is not in the library.")
         located = self._store.catalog.locate(photos[0])

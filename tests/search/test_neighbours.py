@@ -53,6 +53,12 @@ def test_two_outings_are_not_taken_for_two_things():
     assert max(map(around.divergence, OTHER)) < 0
 
 
+def test_undated_copies_of_the_reference_change_nothing():
+    copies = normalized(QUERY + 0.1 * UNRELATED[:3])
+    plain, copied = (neighbours([*first, *OWN[1:], *UNRELATED]) for first in ([QUERY], copies))
+    assert copied.divergence(OWN[1]) == pytest.approx(plain.divergence(OWN[1]))
+
+
 def test_the_references_and_their_occasions_are_left_out():
     around = neighbours([*OWN, *OTHER], days(0, 0, 1, 1, 2, 3), examples={"0", "2", "10"})
     assert around.vectors == pytest.approx(np.array([*OWN[4:], *OTHER[:4]]))
