@@ -19,6 +19,7 @@ from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does, and before NumPy loads
 
+from benchmarks.bursts import make_bursts
 from benchmarks.pasted import make_pasted
 from benchmarks.teaching import score_teaching
 from foundyou_cli.api import open_models
@@ -57,6 +58,8 @@ ROWS = {
     "absent": Row("things", Protocol(absent=True)),
     "absent-subjects": Row("subjects", Protocol(absent=True)),
     "crowd": Row("pasted"),
+    "bursts": Row("bursts"),
+    "bursts-undated": Row("undated"),
     "teaching-cartons": Row("cartons", teach=True),
     "teaching-dogs": Row("subjects", teach=True, things=r"dog\d*"),
 }
@@ -67,6 +70,8 @@ DISTRACTORS = {
     "small": ("everyday", "subjects"),
     "subjects": ("everyday", "things"),
     "pasted": ("things",),
+    "bursts": ("everyday", "subjects"),
+    "undated": ("everyday", "subjects"),
 }
 
 
@@ -113,16 +118,21 @@ class Bench:
         return self._folder(name) / ("" if name == "everyday" else "library")
 
     def _folder(self, name: str) -> Path:
-        """The synthetic sets are made once. Both write their labels last."""
+        """The synthetic sets are made once. Each writes its labels last."""
         data, made = self.datasets / "data", self.workdir / name
-        if name not in ("small", "pasted"):
+        script = self.datasets / "bench" / "make_small.py"
+        makers = {
+            "small": lambda: subprocess.run(
+                [sys.executable, script, data / "things", data / "everyday", made], check=True
+            ),
+            "pasted": lambda: make_pasted(data / "masks", data / "everyday", made),
+            "bursts": lambda: make_bursts(data / "things", made, dated=True),
+            "undated": lambda: make_bursts(data / "things", made, dated=False),
+        }
+        if name not in makers:
             return data / name
         if not (made / LABELS).exists():
-            if name == "pasted":
-                make_pasted(data / "masks", data / "everyday", made)
-            else:
-                script = self.datasets / "bench" / "make_small.py"
-                subprocess.run([sys.executable, script, data / "things", data / "everyday", made], check=True)
+            makers[name]()
         return made
 
 

@@ -42,7 +42,7 @@ class Speed:
 
     def prepare(self):
         """Also compiles the models, and Python's own bytecode."""
-        _ = self.folders.heic, self.folders.small
+        _ = self.folders.heic, self.folders.small, self.folders.absent_queries
         for photos in (self.folders.jpeg, self.folders.large):
             self.rclip.plant(photos, self.work / f"rclip-{photos.name}")
             with Store(self.library(photos)) as store:
@@ -95,6 +95,8 @@ class Speed:
             table.within(f"`find` in {among}, first match", cold, "rclip's query", theirs, 4, first)
             table.within(f"`find` in {among}, whole ({found} matches)", cold, "rclip's query", theirs, 10)
             table.within(f"`find` in {among}, repeated", again, "rclip's query", theirs, 5)
+            hard = [self.search(photos, query) for query in self.folders.absent_queries]
+            table.within(f"`find` in {among}, an absent thing", hard, "the whole `find` above", cold, 3)
 
     def idle(self):
         helps = self.repeated(self.rclip.help)

@@ -24,7 +24,7 @@ LARGE = 10  # times the photos, in the large library
 class Query:
     reference: Path
     box: str
-    target: Path  # one of the ten photos of its thing
+    target: Path | None  # one of the ten photos of its thing
 
 
 class Folders:
@@ -46,14 +46,18 @@ class Folders:
 
     @cached_property
     def queries(self):
-        queries = []
-        for query in self._queries:
-            photo, box = self._things / query["refs"][0]["photo"], query["refs"][0]["box"]
-            shares = np.array(box) / (Image.open(photo).size * 2)
-            reference = self._made(f"references/{query['id']}.jpg", _write_jpeg, photo)
-            target = self.jpeg / self._shots[query["id"]][0].name
-            queries.append(Query(reference, ",".join(f"{share:.1%}" for share in shares), target))
-        return queries
+        return [
+            self._query(self._things, query, self.jpeg / self._shots[query["id"]][0].name)
+            for query in self._queries
+        ]
+
+    @cached_property
+    def absent_queries(self):
+        """For things of the masks set, which no library holds."""
+        masks = self._things.with_name("masks")
+        return [
+            self._query(masks, query) for query in _lines(masks / "queries.jsonl")[::6][: len(self._queries)]
+        ]
 
     @cached_property
     def jpeg(self):
@@ -83,6 +87,12 @@ class Folders:
         for number, source in enumerate(islice(cycle(self._others), (LARGE - 1) * len(self._sources))):
             self._made(f"large/{number // 200:03}/{number:05}.jpg", _write_repeat, source, number)
         return self.work / "large"
+
+    def _query(self, folder, query, target=None):
+        photo, box = folder / query["refs"][0]["photo"], query["refs"][0]["box"]
+        shares = np.array(box) / (Image.open(photo).size * 2)
+        reference = self._made(f"references/{query['id']}.jpg", _write_jpeg, photo)
+        return Query(reference, ",".join(f"{share:.1%}" for share in shares), target)
 
     def _made(self, name, write, source, *more):
         if not (path := self.work / name).exists():

@@ -46,6 +46,12 @@ class Hit:
     score: float  # the cosine of its best vector
     region: Box  # that vector's window, in the unit square
     vector: Floats = field(compare=False, repr=False)
+    lift: float = 0.0  # of a deep photo's score, by chance alone
+
+    @property
+    def fair_score(self) -> float:
+        """Comparable between quick and deep photos."""
+        return self.score - self.lift
 
 
 class _Scored(NamedTuple):
@@ -55,10 +61,11 @@ class _Scored(NamedTuple):
     score: float
     vector: int
     data: bytes
+    lift: float
 
 
 def shortlist(store: Store, query: Floats, count: int, scope: Scope, space: str) -> list[Hit]:
-    """Best first, and by key among equals. Among quick photos, a deep one ranks by `score` less `_lift`."""
+    """Best first, and by key among equals. They rank by `fair_score`."""
     query = (query / max(float(np.linalg.norm(query)), 1e-12)).astype(np.float32)
     with store.turn("shards"), store.database.reading() as sql:
         if not is_current(sql, space):
@@ -73,7 +80,7 @@ def shortlist(store: Store, query: Floats, count: int, scope: Scope, space: str)
         best = heapq.nsmallest(count, _score(sql, candidates, query))
         photos = read_photos(sql, [each.id for each in best], scope)
     return [
-        Hit(photo, each.score, REGIONS[each.vector], restore(each.data)[each.vector].copy())
+        Hit(photo, each.score, REGIONS[each.vector], restore(each.data)[each.vector].copy(), each.lift)
         for photo, each in zip(photos, best, strict=True)
     ]
 
@@ -126,12 +133,12 @@ def _score(sql: Sql, photos: Ids, query: Floats) -> Iterator[_Scored]:
             for key, photo, score, vector, stored in zip(
                 keys, ids, scores.max(1).tolist(), scores.argmax(1).tolist(), data, strict=True
             ):
-                yield _Scored(handicap - score, key, photo, score, vector, stored)
+                yield _Scored(handicap - score, key, photo, score, vector, stored, handicap)
 
 
 def _lift(sql: Sql, query: Floats) -> float:
     """How much the best of all a photo's vectors exceeds the best of its quick ones by chance alone."""
-    if not (count_photos(sql, Depth.DEEP) and count_photos(sql, Depth.QUICK)):
+    if not count_photos(sql, Depth.DEEP):
         return 0.0
     rows = sql.execute(  # keys are hashes, so the lowest are a random sample that stays the same
         """SELECT data FROM photos INDEXED BY photos_deep JOIN vectors ON photo_id = id

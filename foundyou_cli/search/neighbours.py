@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foundyou_cli.library.shortlist import Hit
-from foundyou_cli.models.embedder import Vectors, for_index
+from foundyou_cli.models.embedder import NO_VECTOR, Vectors, for_index
 from foundyou_cli.models.regions import INDEX_DIMENSIONS
 
 NEARNESS = 0.025  # a photo whose cosine is this much lower counts 1/e as much; 0.02 to 0.05 do alike
@@ -29,15 +29,15 @@ class Neighbours:
     """The top of a shortlist."""
 
     vectors: Vectors
-    scores: Vectors  # each one's cosine to the query
+    scores: Vectors  # each one's cosine to the query's likeness
     together: NDArray[np.bool_]  # for each pair, whether it is of one occasion
 
     @classmethod
-    def of(cls, hits: Sequence[Hit], examples: Container[str]) -> "Neighbours":
+    def of(cls, hits: Sequence[Hit], likeness: Vectors, examples: Container[str]) -> "Neighbours":
         """Without the occasions of the `examples`, the keys of the photos that the query was made from."""
         times = np.array([hit.photo.taken for hit in hits], "datetime64[s]")
         vectors = np.array([hit.vector for hit in hits]).reshape(-1, INDEX_DIMENSIONS)
-        scores = np.array([hit.score for hit in hits])
+        scores = np.einsum("nd,d->n", vectors, for_index(likeness))
         together = (abs(times[:, None] - times) < OCCASION) | (np.einsum("id,jd", vectors, vectors) > COPY)
         kept = ~together[[hit.photo.key in examples for hit in hits]].any(axis=0)
         return cls(vectors[kept], scores[kept], together[kept][:, kept])
@@ -59,7 +59,7 @@ class Neighbours:
         return MOST_DIVERGENCE * math.tanh(divergence / MOST_DIVERGENCE) - USUAL_DIVERGENCE
 
 
-NO_NEIGHBOURS = Neighbours.of([], ())
+NO_NEIGHBOURS = Neighbours(NO_VECTOR, NO_VECTOR, np.empty((0, 0), bool))
 
 
 def _softmax(cosines: Vectors) -> Vectors:

@@ -49,6 +49,7 @@ class View:
 class Query:
     views: tuple[View, ...]
     vector: Vectors
+    likeness: Vectors  # `vector` before counter-examples turned it: how the thing itself looks
     breeds: tuple[Vectors, ...] = ()  # DINOv2's vector of each example, if the thing is an animal
     own_keys: frozenset[str] = frozenset()  # of the photos that the references came from
     left_out: tuple[Path, ...] = ()  # references without a prompt in which the thing was not found
@@ -74,12 +75,12 @@ def make_query(
     views: Sequence[View], examples: Sequence[Description], counter_examples: Sequence[Description] = ()
 ) -> Query:
     breeds = tuple(example.breed for example in examples if len(example.breed))
-    vector = direction([each.vector for each in examples])
+    vector = likeness = direction([each.vector for each in examples])
     if counter_examples:
         crops = [each.crop for each in examples]
         turn = direction(crops, [each.crop for each in counter_examples]) - direction(crops)
-        vector = normalized(vector + TURN_SHARE * turn)
-    return Query(tuple(views), vector, breeds if 2 * len(breeds) >= len(examples) else ())
+        vector = normalized(likeness + TURN_SHARE * turn)
+    return Query(tuple(views), vector, likeness, breeds if 2 * len(breeds) >= len(examples) else ())
 
 
 def describe(models: Models, picture: Picture, box: Box) -> Description:

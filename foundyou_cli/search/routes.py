@@ -56,9 +56,9 @@ def top(count: float, search: Search) -> Iterator[Match]:
 def newest_first(search: Search) -> Iterator[Match]:
     """A wide shortlist by date, until the first match."""
     ranked = takewhile(
-        lambda each: each[0] < WIDE or each[1].score >= TELLING_SCORE, enumerate(search.ranking())
+        lambda each: each[0] < WIDE or each[1].fair_score >= TELLING_SCORE, enumerate(search.ranking())
     )
-    leads = {hit.photo.key: Lead(hit.photo, hit.region, hit.score < TELLING_SCORE) for _, hit in ranked}
+    leads = {hit.photo.key: Lead(hit.photo, hit.region, hit.fair_score < TELLING_SCORE) for _, hit in ranked}
     leads |= {lead.photo.key: lead for lead in search.known_leads()}
     by_date = sorted(leads.values(), key=lambda lead: (lead.photo.date, lead.photo.key), reverse=True)
     for match in filter(None, search.look(by_date, lambda: math.inf)):

@@ -110,8 +110,8 @@ class Search:
         plain = Judge(self.models.weights, self.query)
         hits = list(islice(self._unfiltered(), FIRST_SHORTLIST))
         examples = self._own | {key for key, answer in self.answers.items() if answer.is_it}
-        crowd = crowd_level([hit.score for hit in hits], partial(self._probe, plain))
-        return replace(plain, crowd=crowd, neighbours=Neighbours.of(hits, examples))
+        crowd = crowd_level([hit.fair_score for hit in hits], partial(self._probe, plain))
+        return replace(plain, crowd=crowd, neighbours=Neighbours.of(hits, self.query.likeness, examples))
 
     def ranking(self, vector: Vectors | None = None, scope: Scope | None = None) -> Iterator[Hit]:
         """The whole scope in shortlist order, for the query or for another index vector."""
@@ -230,7 +230,7 @@ class Search:
             if located.state is State.PRESENT:
                 last_present, whole = rank, Lead(located.photo, box=Source(located.photo).frame)
                 if isinstance(seen := follow(examiner, [whole])[0], Sighting):
-                    yield hit.score, judge.evidence(seen)
+                    yield hit.fair_score, judge.evidence(seen)
 
     @cached_property
     def _first_hits(self) -> list[Hit]:

@@ -170,4 +170,8 @@ def test_more_vectors_do_not_lift_a_photo(store):
     by_score = sorted(search(store), key=lambda hit: -hit.score)[:30]
     assert np.mean(np.array(numbers(by_score)) < 150) > 0.8  # what would happen without the correction
     assert numbers(search(store, any_query(99), 1)) == [9]
+    best = {
+        is_deep: [hit.fair_score for hit in search(store) if bool(hit.lift) == is_deep] for is_deep in (0, 1)
+    }
+    assert best[True][20] == pytest.approx(best[False][20], abs=0.01)
     assert [hit for hit in search(store) if hit.photo.path.parent.name == "deep"] == alone

@@ -13,7 +13,7 @@ from foundyou_cli.search.sighting import Sighting
 from foundyou_cli.search.verdicts import HARMLESS, Evidence, Judge
 
 AXIS = np.array([1, 0], np.float32)
-JUDGE = Judge(Weights(), Query((), AXIS))
+JUDGE = Judge(Weights(), Query((), AXIS, AXIS))
 
 
 def at(cosine):
@@ -52,7 +52,7 @@ def test_an_ordinary_library_is_not_probed():
 
 
 def test_another_breed_is_no_match_however_much_of_a_dog_it_is():
-    judge = Judge(Weights(), Query((), AXIS, breeds=(AXIS,)))
+    judge = Judge(Weights(), Query((), AXIS, AXIS, breeds=(AXIS,)))
     assert judge.verdict(seen(1, 0.57, at(0.8))) is Verdict.MATCH
     assert judge.verdict(seen(1, 0.57, at(0.25))) is not Verdict.MATCH
 

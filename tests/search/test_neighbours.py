@@ -35,7 +35,7 @@ def neighbours(vectors, dates=(), examples=()):
         Hit(photo, float(vector @ QUERY), Box.square(1), vector)
         for photo, vector in zip(photos, vectors, strict=True)
     ]
-    return Neighbours.of(hits, examples)
+    return Neighbours.of(hits, QUERY, examples)
 
 
 def days(*numbers):

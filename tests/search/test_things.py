@@ -48,6 +48,14 @@ def test_answers_are_final_travel_and_can_be_undone(demo, library, tmp_path):
     assert found(library, "cup") == set(demo.masks)
 
 
+def test_a_counter_example_turns_the_query_but_not_what_it_is_like(demo, library):
+    before = library.find(thing="cup").judge
+    library.reject("cup", demo.photos / "launch.jpg")
+    after = library.find(thing="cup").judge
+    assert after.query.vector @ before.query.vector < 0.99
+    assert max(after.neighbours.scores) == pytest.approx(max(before.neighbours.scores))
+
+
 def test_a_confirmed_view_becomes_a_reference(demo, library):
     assert library.confirm("cup", demo.photos / "launch.jpg") == []
     assert len(library.find(thing="cup").query.views) == 2
