@@ -19,7 +19,7 @@ from foundyou_cli.library.scope import EVERYTHING, Scope
 from foundyou_cli.library.shard_files import DamagedShard, nearest
 from foundyou_cli.library.status import count_photos
 from foundyou_cli.library.store import Store
-from foundyou_cli.library.vectors import Floats, Ids, cosines, restore
+from foundyou_cli.library.vectors import RECORD, Floats, Ids, cosines, restore
 from foundyou_cli.models.regions import TILES, WINDOWS
 from foundyou_cli.photos.geometry import UNIT, Box
 from foundyou_cli.photos.photo import Photo
@@ -46,6 +46,7 @@ class Hit:
     score: float  # the cosine of its best vector
     region: Box  # that vector's window, in the unit square
     vector: Floats = field(compare=False, repr=False)
+    windows: bytes = field(compare=False, repr=False)  # the quick pass's vectors, as stored
     lift: float = 0.0  # of a deep photo's score, by chance alone
 
     @property
@@ -63,6 +64,10 @@ class _Scored(NamedTuple):
     data: bytes
     lift: float
 
+    def hit(self, photo: Photo) -> Hit:
+        vector, windows = restore(self.data)[self.vector].copy(), self.data[: len(WINDOWS) * RECORD.itemsize]
+        return Hit(photo, self.score, REGIONS[self.vector], vector, windows, self.lift)
+
 
 def shortlist(store: Store, query: Floats, count: int, scope: Scope, space: str) -> list[Hit]:
     """Best first, and by key among equals. They rank by `fair_score`."""
@@ -79,10 +84,7 @@ def shortlist(store: Store, query: Floats, count: int, scope: Scope, space: str)
             candidates = _propose(sql, shards.provide(sql, store.shard_folder), query, count, allowed)
         best = heapq.nsmallest(count, _score(sql, candidates, query))
         photos = read_photos(sql, [each.id for each in best], scope)
-    return [
-        Hit(photo, each.score, REGIONS[each.vector], restore(each.data)[each.vector].copy(), each.lift)
-        for photo, each in zip(photos, best, strict=True)
-    ]
+    return [each.hit(photo) for photo, each in zip(photos, best, strict=True)]
 
 
 def _allowed(sql: Sql, scope: Scope) -> NDArray[np.bool_]:

@@ -12,16 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foundyou_cli.library.shortlist import Hit
-from foundyou_cli.models.embedder import NO_VECTOR, Vectors, for_index
-from foundyou_cli.models.regions import INDEX_DIMENSIONS
+from foundyou_cli.library.vectors import restore
+from foundyou_cli.models.embedder import NO_VECTOR, Vectors, for_index, normalized
 
 NEARNESS = 0.025  # a photo whose cosine is this much lower counts 1/e as much; 0.02 to 0.05 do alike
 USUAL_DIVERGENCE = 0.12  # at which the verdicts are about those of a calibration without neighbours
-# Photos without dates may be a burst, which looks just like a look-alike's photos. This bounds the harm.
+# An outing that has no dates looks just like a look-alike's photos. This bounds the harm.
 MOST_DIVERGENCE = 0.35
 # Photos of one occasion share their light and their pose, so their likeness says nothing of the thing.
 OCCASION = np.timedelta64(12, "h")
-COPY = 0.95  # a cosine above which two photos are one, resized or retouched, whatever their dates
+# The mean cosine of two photos' windows, place by place, from which they are of one occasion whatever their
+# dates. Copies and most of a burst are above it, and few photos of one thing in two places.
+SAME_SCENE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +37,10 @@ class Neighbours:
     @classmethod
     def of(cls, hits: Sequence[Hit], likeness: Vectors, examples: Container[str]) -> "Neighbours":
         """Without the occasions of the `examples`, the keys of the photos that the query was made from."""
-        times = np.array([hit.photo.taken for hit in hits], "datetime64[s]")
-        vectors = np.array([hit.vector for hit in hits]).reshape(-1, INDEX_DIMENSIONS)
+        if not hits:
+            return NO_NEIGHBOURS
+        vectors, together = np.array([hit.vector for hit in hits]), _together(hits)
         scores = np.einsum("nd,d->n", vectors, for_index(likeness))
-        together = (abs(times[:, None] - times) < OCCASION) | (np.einsum("id,jd", vectors, vectors) > COPY)
         kept = ~together[[hit.photo.key in examples for hit in hits]].any(axis=0)
         return cls(vectors[kept], scores[kept], together[kept][:, kept])
 
@@ -60,6 +62,13 @@ class Neighbours:
 
 
 NO_NEIGHBOURS = Neighbours(NO_VECTOR, NO_VECTOR, np.empty((0, 0), bool))
+
+
+def _together(hits: Sequence[Hit]) -> NDArray[np.bool_]:
+    times = np.array([hit.photo.taken for hit in hits], "datetime64[s]")
+    scenes = normalized(np.array([restore(hit.windows).ravel() for hit in hits]))
+    are_alike: NDArray[np.bool_] = np.einsum("id,jd", scenes, scenes) > SAME_SCENE
+    return are_alike | (abs(times[:, None] - times) < OCCASION)
 
 
 def _softmax(cosines: Vectors) -> Vectors:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from foundyou_cli import Box, Photo
 from foundyou_cli.library.shortlist import Hit
+from foundyou_cli.library.vectors import quantize
 from foundyou_cli.models.embedder import normalized
 from foundyou_cli.photos.geometry import Size
 from foundyou_cli.search.neighbours import MOST_DIVERGENCE, NO_NEIGHBOURS, USUAL_DIVERGENCE, Neighbours
@@ -28,12 +29,15 @@ UNRELATED = normalized(np.random.default_rng(2).normal(size=(20, 256)))
 QUERY = OWN[0]
 
 
-def neighbours(vectors, dates=(), examples=()):
-    dates = [*dates, *[None] * len(vectors)]
+def neighbours(vectors, dates=(), examples=(), burst=0):
+    """The first `burst` photos show one scene, and each of the others another."""
+    dates, random = [*dates, *[None] * len(vectors)], np.random.default_rng(3)
+    scenes = random.normal(size=(len(vectors), 10, 256))
+    scenes[:burst] = 0.3 * scenes[:burst] + random.normal(size=(10, 256))
     photos = (Photo(str(i), Path(), Size(1, 1), dates[i], NOON) for i in range(len(vectors)))
     hits = [
-        Hit(photo, float(vector @ QUERY), Box.square(1), vector)
-        for photo, vector in zip(photos, vectors, strict=True)
+        Hit(photo, float(vector @ QUERY), Box.square(1), vector, quantize(scene))
+        for photo, vector, scene in zip(photos, vectors, scenes, strict=True)
     ]
     return Neighbours.of(hits, QUERY, examples)
 
@@ -53,9 +57,11 @@ def test_two_outings_are_not_taken_for_two_things():
     assert max(map(around.divergence, OTHER)) < 0
 
 
-def test_undated_copies_of_the_reference_change_nothing():
+def test_an_undated_burst_of_the_reference_changes_nothing():
     copies = normalized(QUERY + 0.1 * UNRELATED[:3])
-    plain, copied = (neighbours([*first, *OWN[1:], *UNRELATED]) for first in ([QUERY], copies))
+    plain, copied = (
+        neighbours([*first, *OWN[1:], *UNRELATED], burst=len(first)) for first in ([QUERY], copies)
+    )
     assert copied.divergence(OWN[1]) == pytest.approx(plain.divergence(OWN[1]))
 
 
