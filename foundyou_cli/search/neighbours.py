@@ -67,8 +67,9 @@ NO_NEIGHBOURS = Neighbours(NO_VECTOR, NO_VECTOR, np.empty((0, 0), bool))
 def _together(hits: Sequence[Hit]) -> NDArray[np.bool_]:
     times = np.array([hit.photo.taken for hit in hits], "datetime64[s]")
     scenes = normalized(np.array([restore(hit.windows).ravel() for hit in hits]))
-    are_alike: NDArray[np.bool_] = np.einsum("id,jd", scenes, scenes) > SAME_SCENE
-    return are_alike | (abs(times[:, None] - times) < OCCASION)
+    together: NDArray[np.bool_] = np.einsum("id,jd", scenes, scenes) > SAME_SCENE
+    together |= abs(times[:, None] - times) < OCCASION
+    return together
 
 
 def _softmax(cosines: Vectors) -> Vectors:
