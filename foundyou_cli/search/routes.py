@@ -19,15 +19,14 @@ from foundyou_cli.search.search import Search
 # Photos in a row that show nothing, after which a stage ends. Both grow with what has been found, since the
 # matches of a thing that is in thousands of photos thin out slowly.
 FULL_PATIENCE = 4
-CROWDED_PATIENCE = 15  # among look-alikes the shortlist's order says less
 GLANCE_PATIENCE = 24
 PATIENCE_PER_FIND = 0.25
 # A thing that is small in its photos, or is not found at all, may lie far down the shortlist.
-HARD_PATIENCE = 16
+HARD_PATIENCE = 16  # also among look-alikes, where the shortlist's order says less
 HARD_GLANCE_PATIENCE = 120
 SMALL_SHARE = 0.08  # of a photo's area
 
-# The next shot often has the thing too, and where it is small there, the shortlist is the last to know.
+# Where a thing is small, it is often in the next shot too, and small enough for the shortlist to miss.
 SAME_SERIES = timedelta(minutes=5)
 
 MOST_EXPANSIONS = 16  # matches, after which one more barely moves the vector
@@ -39,8 +38,9 @@ TELLING_SCORE = 0.3  # a shortlist score that few unrelated photos reach
 def until_dry(search: Search) -> Iterator[Match]:
     """Full looks while finds keep coming, then glances, down a shortlist that each match refines."""
     walk = _Walk(search)
-    usual = CROWDED_PATIENCE if search.has_look_alikes else FULL_PATIENCE
-    yield from walk.descend(lambda: HARD_PATIENCE if walk.is_hard else usual)
+    yield from walk.descend(
+        lambda: HARD_PATIENCE if walk.is_hard or search.has_look_alikes else FULL_PATIENCE
+    )
     yield from walk.step_aside()
     yield from walk.descend(lambda: HARD_GLANCE_PATIENCE if walk.is_hard else GLANCE_PATIENCE, screened=True)
     yield from walk.step_aside()
@@ -93,7 +93,7 @@ class _Walk:
         self._examined = self._finds = self._misses = 0
         self._windows: list[Vectors] = []  # the index vectors by which the matches were shortlisted
         self._shares: list[float] = []
-        self._fresh: list[Photo] = []  # matches whose adjacent shots are still to be looked at
+        self._fresh: list[Photo] = []  # small matches whose adjacent shots are still to be looked at
         self._hits: dict[str, Hit] = {}
 
     @property
@@ -104,7 +104,7 @@ class _Walk:
         return self.look(self._leads(screened), patience)
 
     def step_aside(self) -> Iterator[Match]:
-        """Look at the shots beside each match, and so on along a series for as long as it shows the thing."""
+        """Look at the shots beside each small match, and so on along a series while it shows the thing."""
         while self._fresh:
             matched, self._fresh = self._fresh, []
             yield from self.look(self.search.adjacent_leads(matched, SAME_SERIES), lambda: math.inf)
@@ -141,9 +141,10 @@ class _Walk:
     def _learn(self, match: Match) -> None:
         if match.verdict is not Verdict.MATCH:
             return
-        self._fresh.append(match.photo)
+        if (share := match.box.area / math.prod(match.photo.size)) < SMALL_SHARE:
+            self._fresh.append(match.photo)
         if not match.is_reference:
-            self._shares.append(match.box.area / math.prod(match.photo.size))
+            self._shares.append(share)
             if (hit := self._hits.get(match.photo.key)) and len(self._windows) < MOST_EXPANSIONS:
                 self._windows.append(hit.vector)
 

@@ -130,7 +130,7 @@ def test_a_filter_leaves_the_verdicts_as_they_are(demo, demo_library, monkeypatc
     assert whole.signature == narrow.signature and whole.crowd > 0.25
 
 
-def test_the_shots_beside_a_match_are_looked_at_wherever_they_rank(demo, demo_library, tmp_path, monkeypatch):
+def test_the_shots_beside_a_small_match_are_looked_at(demo, demo_library, tmp_path, monkeypatch):
     monkeypatch.setattr("foundyou_cli.search.routes._Walk._leads", only_the_first)
     shots = {"launch": "09:30", "coins": "09:29", "portrait": "09:33", "camera": "09:37", "rocket": "09:38"}
     for name, time in (shots | {"chelsea": "08:00"}).items():
@@ -138,6 +138,9 @@ def test_the_shots_beside_a_match_are_looked_at_wherever_they_rank(demo, demo_li
         exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"2030:01:01 {time}:00"
         Image.open(demo.photos / f"{name}.jpg").save(tmp_path / f"{name}.jpg", exif=exif)
     demo_library.index(tmp_path)
+    monkeypatch.setattr("foundyou_cli.search.routes.SMALL_SHARE", 0.01)
+    assert demo_library.find(demo.cup, folder=tmp_path).run().looked_at == 1
+    monkeypatch.setattr("foundyou_cli.search.routes.SMALL_SHARE", 0.5)
     search = demo_library.find(demo.cup, folder=tmp_path).run()
     assert names(search.matches) == {"launch", "portrait"}
     assert names(search.results) == set(shots) - {"rocket"}
