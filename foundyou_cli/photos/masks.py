@@ -43,6 +43,10 @@ class Outline:
         return cls(np.full((1, 1), 10, np.float32), box)
 
     @property
+    def is_box(self) -> bool:
+        return self.logits.size == 1
+
+    @property
     def threshold(self) -> float:
         """Zero, unless nothing clearly passes that: then the likeliest spot still gives a place."""
         return min(0.0, float(self.logits.max()) - 2)

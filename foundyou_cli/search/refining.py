@@ -7,14 +7,16 @@ import numpy as np
 
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.models.engine import Models
+from foundyou_cli.models.regions import SIGLIP_SIDE
 from foundyou_cli.models.segmenter import Encoded, Segmenter
 from foundyou_cli.photos.geometry import Box, Size
 from foundyou_cli.photos.masks import Outline
 from foundyou_cli.photos.picture import Picture
+from foundyou_cli.search.examiner import PROMISING
 from foundyou_cli.search.marking import cut
 from foundyou_cli.search.match import Match
 from foundyou_cli.search.notebook import SAME_PLACE
-from foundyou_cli.search.query import Query
+from foundyou_cli.search.query import CROP_GROWTH, Query
 from foundyou_cli.search.source import Source
 
 PROMPT_TRIM = 0.0005  # of the box given to SAM 2: it must hold thin parts such as legs
@@ -41,9 +43,16 @@ def refined(
     outline = Outline(masks[0], frame)
     if match.answer and outline.box().iou(match.box) < SAME_PLACE:  # the user said where it is
         return match
+    if match.outline.is_box and not match.answer and not _shows(models, query, picture, outline):
+        return match  # SigLIP saw the thing in this box, and FoundYou has missed it again
     if for_sam:
         outline = _without_pinholes(_redrawn(models.edges, for_sam.result(), outline))
     return replace(match, outline=outline)
+
+
+def _shows(models: Models, query: Query, picture: Picture, outline: Outline) -> bool:
+    crop = picture.squashed(outline.box().grown(CROP_GROWTH, picture.frame), SIGLIP_SIDE)
+    return bool(models.siglip.windows(crop[None])[0, 0] @ query.vector >= PROMISING)
 
 
 def _redrawn(sam: Segmenter, encoded: Encoded, outline: Outline) -> Outline:

@@ -19,6 +19,7 @@ def test_a_thing_that_only_siglip_sees_is_shown_in_its_window(demo, demo_library
     corner[:, :20, :20] = 8
     monkeypatch.setattr(demo_library.models.foundyou, "compare", lambda *_: (np.array([-3.0]), corner))
     demo_library.store.cache.clear()
-    (result,) = demo_library.find(demo.cup, since="2021", until="2021", top_k=1).run().results
+    search = demo_library.find(demo.cup, since="2021", until="2021", top_k=1).run()
+    (result,) = search.refined(search.results, finest=False)
     assert result.photo.path.stem == "launch" and result.verdict is not Verdict.NO
     assert result.box.holds(Box(*demo.masks["launch"].getbbox()).centre)
