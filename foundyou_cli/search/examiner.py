@@ -147,7 +147,8 @@ class Examiner:
         is_overlooked = glimpse.cosine - float(sighting.vector @ self._query.vector) >= OVERLOOKED
         if not is_overlooked or self._query.breeds:  # an animal's breed is read from its outline
             return sighting
-        return replace(sighting, outline=Outline.of_box(glimpse.box), vector=glimpse.vector)
+        window = replace(sighting, outline=Outline.of_box(glimpse.box), vector=glimpse.vector)
+        return max(sighting, window, key=self.judge.score)
 
     def _settles(self, sighting: Sighting) -> bool:
         verdict = self.judge.verdict(sighting)

@@ -5,6 +5,9 @@ import shutil
 import signal
 import socket
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -45,6 +48,23 @@ def when_embedding(at_start=lambda: None, after_a_batch=lambda: None):
     """A progress report that acts once at each of two moments."""
     steps = [at_start, after_a_batch]
     return lambda progress: progress.phase == "quick" and steps and steps.pop(0)()
+
+
+def test_closing_lets_a_question_that_is_under_way_be_answered(cluster, monkeypatch):
+    opened, asking = link.Link(cluster.address), threading.Event()
+    count = opened._client.nthreads
+
+    def slow_count(**options):
+        asking.set()
+        time.sleep(0.3)
+        return count(**options)
+
+    monkeypatch.setattr(opened._client, "nthreads", slow_count)
+    with ThreadPoolExecutor(1) as pool:
+        threads = pool.submit(opened.threads)
+        asking.wait()
+        opened.close()
+        assert threads.result() > 0
 
 
 def test_the_commands_give_the_local_results(cluster, photos, local, library):
