@@ -14,6 +14,8 @@ from foundyou_cli.search.sighting import Sighting
 from foundyou_cli.search.source import Source
 from foundyou_cli.search.verdicts import Judge
 
+MOST_UNAVAILABLE = 1000  # in a row, after which the rest of the shortlist is taken to be unplugged too
+
 
 @dataclass(frozen=True)
 class Lead:

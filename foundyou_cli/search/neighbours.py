@@ -30,6 +30,7 @@ SAME_SCENE = 0.8
 class Neighbours:
     """The top of a shortlist."""
 
+    places: NDArray[np.intp]  # in the shortlist
     vectors: Vectors
     scores: Vectors  # each one's cosine to the query's likeness
     together: NDArray[np.bool_]  # for each pair, whether it is of one occasion
@@ -42,7 +43,7 @@ class Neighbours:
         vectors, together = np.array([hit.vector for hit in hits]), _together(hits)
         scores = np.einsum("nd,d->n", vectors, for_index(likeness))
         kept = ~together[[hit.photo.key in examples for hit in hits]].any(axis=0)
-        return cls(vectors[kept], scores[kept], together[kept][:, kept])
+        return cls(np.flatnonzero(kept), vectors[kept], scores[kept], together[kept][:, kept])
 
     def divergence(self, vector: Vectors) -> float:
         """How much more than usual the query and a sighting's `vector` disagree about these photos.
@@ -61,7 +62,7 @@ class Neighbours:
         return MOST_DIVERGENCE * math.tanh(divergence / MOST_DIVERGENCE) - USUAL_DIVERGENCE
 
 
-NO_NEIGHBOURS = Neighbours(NO_VECTOR, NO_VECTOR, np.empty((0, 0), bool))
+NO_NEIGHBOURS = Neighbours(np.empty(0, np.intp), NO_VECTOR, NO_VECTOR, np.empty((0, 0), bool))
 
 
 def _together(hits: Sequence[Hit]) -> NDArray[np.bool_]:

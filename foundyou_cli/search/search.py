@@ -18,22 +18,19 @@ from foundyou_cli.models.embedder import Vectors, for_index
 from foundyou_cli.models.engine import Models
 from foundyou_cli.photos.masks import Outline
 from foundyou_cli.photos.photo import Photo
-from foundyou_cli.search.crowd import crowd_level
 from foundyou_cli.search.examiner import Examiner
-from foundyou_cli.search.leads import Lead, Outcome, Scouts, follow
+from foundyou_cli.search.inquiry import NEIGHBOURS, Inquiry
+from foundyou_cli.search.leads import MOST_UNAVAILABLE, Lead, Outcome, Scouts, follow
 from foundyou_cli.search.match import Match, Verdict
 from foundyou_cli.search.memo import Memo
-from foundyou_cli.search.neighbours import Neighbours
 from foundyou_cli.search.notebook import SAME_PLACE, Notebook
 from foundyou_cli.search.parallel import in_lanes
 from foundyou_cli.search.query import Query
 from foundyou_cli.search.refining import refined
 from foundyou_cli.search.sighting import Sighting
-from foundyou_cli.search.source import Source
-from foundyou_cli.search.verdicts import Evidence, Judge
+from foundyou_cli.search.verdicts import Judge
 
-FIRST_SHORTLIST = 128  # photos; a walk that gets past them asks for four times as many
-MOST_UNAVAILABLE = 1000  # in a row, after which the rest of the shortlist is taken to be unplugged too
+FIRST_SHORTLIST = NEIGHBOURS  # photos; a walk that gets past them asks for four times as many
 MOST_OUTLINES = 2000  # results, past which a `no` keeps only its box
 
 Route = Callable[["Search"], Iterator[Match]]
@@ -107,11 +104,8 @@ class Search:
 
     @cached_property
     def judge(self) -> Judge:
-        plain = Judge(self.models.weights, self.query)
-        hits = list(islice(self._unfiltered(), FIRST_SHORTLIST))
-        examples = self._own | {key for key, answer in self.answers.items() if answer.is_it}
-        crowd = crowd_level([hit.fair_score for hit in hits], partial(self._probe, plain))
-        return replace(plain, crowd=crowd, neighbours=Neighbours.of(hits, self.query.likeness, examples))
+        known = dict.fromkeys(self._own, True) | {key: answer.is_it for key, answer in self.answers.items()}
+        return Inquiry(Judge(self.models.weights, self.query), self._unfiltered, self._sample, known).judge()
 
     def ranking(self, vector: Vectors | None = None, scope: Scope | None = None) -> Iterator[Hit]:
         """The whole scope in shortlist order, for the query or for another index vector."""
@@ -217,20 +211,15 @@ class Search:
         """Look-alikes are a fact of the library: a filter must not turn one into a match."""
         return self.ranking(scope=replace(self.scope, folder=None, since=None, until=None))
 
-    def _probe(self, judge: Judge, ranks: Iterable[int]) -> Iterator[tuple[float, Evidence]]:
-        examiner, hits = Examiner(self.models, self._memo, self.query, judge), self._unfiltered()
-        reached = last_present = 0
-        for rank in ranks:
-            if self._stopped or reached - last_present > MOST_UNAVAILABLE + last_present:
-                return
-            hit, reached = next(islice(hits, rank - reached, None), None), rank + 1
-            if hit is None:
-                return
-            located = self._store.catalog.locate(hit.photo)
-            if located.state is State.PRESENT:
-                last_present, whole = rank, Lead(located.photo, box=Source(located.photo).frame)
-                if isinstance(seen := follow(examiner, [whole])[0], Sighting):
-                    yield hit.fair_score, judge.evidence(seen)
+    def _sample(self, judge: Judge, lead: Lead) -> Sighting | None:
+        """A look that is no result. The walk finds it in the cache."""
+        if self._stopped or (located := self._store.catalog.locate(lead.photo)).state is not State.PRESENT:
+            return None
+        if not lead.box and self._notebook.knows(lead, judge):
+            return self._notebook.sighting(lead.photo.key)
+        examiner = Examiner(self.models, self._memo, self.query, judge)
+        (outcome,) = follow(examiner, [replace(lead, photo=located.photo)])
+        return outcome if isinstance(outcome, Sighting) else None
 
     @cached_property
     def _first_hits(self) -> list[Hit]:

@@ -33,6 +33,7 @@ class Evidence(NamedTuple):
     crowd: float = 0.0  # how far the library's look-alikes lie above `USUAL_CROWD`
     other_breed: float = 0.0  # for an animal, how far DINOv2's cosine falls short of `SAME_BREED`
     divergence: float = 0.0  # how far it keeps other company than the query: see `neighbours.py`
+    unproven: float = 0.0  # 1 if no photo near the top of the shortlist shows the thing beyond doubt
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Calibration:
 
     def lenient_odds(self, evidence: Evidence) -> float:
         crowd, divergence = (min(each, UNSURE_SHARE * each) for each in (evidence.crowd, evidence.divergence))
-        return self.odds(evidence._replace(crowd=crowd, divergence=divergence))
+        return self.odds(evidence._replace(crowd=crowd, divergence=divergence, unproven=0))
 
     def score(self, evidence: Evidence) -> float:
         return (1 + math.tanh(self.odds(evidence) / 2)) / 2
@@ -87,6 +88,7 @@ class Judge:
     query: Query
     crowd: float = USUAL_CROWD
     neighbours: Neighbours = NO_NEIGHBOURS
+    is_unproven: bool = False
 
     @property
     def calibration(self) -> Calibration:
@@ -100,14 +102,17 @@ class Judge:
     def signature(self) -> str:
         """Equal for judges that give the same verdicts on the same sightings."""
         arrays = self.query.vector, *self.query.breeds, *vars(self.neighbours).values()
-        return f"{self.crowd}/{bytes_key(b''.join(array.tobytes() for array in arrays))}"
+        return f"{self.crowd}/{self.is_unproven}/{bytes_key(b''.join(array.tobytes() for array in arrays))}"
 
     def evidence(self, sighting: Sighting) -> Evidence:
         breed = max((float(sighting.breed @ known) for known in self.query.breeds), default=1)
-        cosine = float(sighting.vector @ self.query.vector)
-        divergence = self.neighbours.divergence(sighting.vector)
         return Evidence(
-            sighting.logit, cosine, self.crowd - USUAL_CROWD, max(SAME_BREED - breed, 0), divergence
+            sighting.logit,
+            cosine=float(sighting.vector @ self.query.vector),
+            crowd=self.crowd - USUAL_CROWD,
+            other_breed=max(SAME_BREED - breed, 0),
+            divergence=self.neighbours.divergence(sighting.vector),
+            unproven=float(self.is_unproven),
         )
 
     def score(self, sighting: Sighting) -> float:

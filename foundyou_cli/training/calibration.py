@@ -14,7 +14,9 @@ from foundyou_cli.search.match import Verdict
 from foundyou_cli.search.verdicts import Calibration, Evidence
 
 FOLDS = 5
-FALSE_MATCH_WEIGHT = 1.5  # a wrong match costs a user more than a true photo that is only unsure
+FALSE_MATCH_WEIGHT = 1.4  # a wrong match costs a user more than a true photo that is only unsure
+# Log-odds, set and not fitted: a wrong match misleads most when it is all that a search gives.
+BURDEN_OF_PROOF = 2.0
 SHOWN_SHARE = 0.98  # of each set's re-ranked true photos
 UNSURE_BOUNDS = (-4.0, -0.5)  # log-odds: a photo with under a 2% chance is never shown, one with 38% always
 RIDGE = 0.01  # keeps the fit finite where the evidence splits cleanly, or a feature never varies
@@ -30,9 +32,9 @@ def fit_calibration(pairs: Sequence[Pair]) -> Calibration:
         raise FoundYouError(
             "the evidence needs true and false photos of several things: evaluate more queries"
         )
-    design = np.array([[*evidence, 1] for _, evidence in seen])
+    design = np.array([[*evidence._replace(unproven=0), 1] for _, evidence in seen])
     *weights, bias = _logistic(design, truth, np.where(truth, 1, FALSE_MATCH_WEIGHT)).round(4).tolist()
-    fitted = Calibration(Evidence(*weights), bias, unsure=0)
+    fitted = Calibration(Evidence(*weights)._replace(unproven=-BURDEN_OF_PROOF), bias, unsure=0)
     return replace(fitted, unsure=_unsure(fitted, pairs))
 
 

@@ -10,6 +10,7 @@ from foundyou_cli.evaluation.evidence import Pair, evidence_file, read_evidence
 from foundyou_cli.search.match import Verdict
 from foundyou_cli.search.verdicts import Calibration, Evidence
 from foundyou_cli.training.calibration import (
+    BURDEN_OF_PROOF,
     FALSE_MATCH_WEIGHT,
     UNSURE_BOUNDS,
     fit_calibration,
@@ -18,7 +19,7 @@ from foundyou_cli.training.calibration import (
     held_out_tally,
 )
 
-WEIGHTS = np.linspace(3, -1, len(Evidence._fields))
+WEIGHTS = np.linspace(3, -1, len(Evidence._fields) - 1)  # `unproven` is not fitted
 
 
 def drawn(count, name="set", bias=0.0, seed=0):
@@ -33,7 +34,7 @@ def drawn(count, name="set", bias=0.0, seed=0):
 
 def test_the_fit_finds_the_true_model_less_the_price_of_a_false_match():
     fitted = fit_calibration(drawn(20_000, bias=-1))
-    assert fitted.weights == pytest.approx(WEIGHTS, abs=0.12)
+    assert fitted.weights == pytest.approx([*WEIGHTS, -BURDEN_OF_PROOF], abs=0.12)
     assert fitted.bias == pytest.approx(-1 - np.log(FALSE_MATCH_WEIGHT), abs=0.1)
 
 
