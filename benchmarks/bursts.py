@@ -1,13 +1,13 @@
 """A set as a camera fills a library: each photo, and the reference, in a burst. Synthetic and seeded."""
 
-import json
 import random
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from PIL import ExifTags, Image, ImageEnhance
 
-from foundyou_cli.evaluation.labels import LABELS, QUERIES, read_labels, read_queries
+from benchmarks.synthetic import write_set
+from foundyou_cli.evaluation.labels import read_labels, read_queries
 
 EVERY = 3  # of the set's things, one in so many
 SHOTS = 4
@@ -36,8 +36,7 @@ def make_bursts(things: Path, out: Path, dated: bool) -> None:
     queries = [
         {"id": each.thing, "refs": [{"photo": str(each.photo), "box": each.box}]} for each in references
     ]
-    for name, records in ((QUERIES, queries), (LABELS, lines)):
-        (out / name).write_text("".join(json.dumps(record) + "\n" for record in records))
+    write_set(out, queries, lines)
 
 
 def _jittered(photo: Image.Image, rng: random.Random) -> Image.Image:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from PIL import Image, ImageEnhance, ImageOps
 
-from foundyou_cli.evaluation.labels import LABELS, QUERIES, Label, read_labels
+from benchmarks.synthetic import write_set
+from foundyou_cli.evaluation.labels import QUERIES, Label, read_labels
 
 THINGS = ("mudi-dog6", "mudi-robot_toy", "mudi-dog2")  # two dogs: each is the other's look-alike
 COPIES = 500
@@ -34,8 +35,7 @@ def make_pasted(masks: Path, everyday: Path, out: Path, copies: int = COPIES) ->
         for query in map(json.loads, (masks / QUERIES).read_text().splitlines())
         if query["id"] in THINGS
     ]
-    for name, records in ((QUERIES, queries), (LABELS, lines)):
-        (out / name).write_text("".join(json.dumps(record) + "\n" for record in records))
+    write_set(out, queries, lines)
 
 
 def _cutout(label: Label) -> Image.Image:

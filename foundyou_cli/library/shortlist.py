@@ -121,9 +121,8 @@ def _propose(
 
 
 def _score(sql: Sql, photos: Ids, query: Floats) -> Iterator[_Scored]:
-    lift = _lift(sql, query)
     for depth in (Depth.QUICK, Depth.DEEP) if count_photos(sql, Depth.DEEP) else (Depth.QUICK,):
-        handicap = lift if depth is Depth.DEEP else 0.0
+        lift = _lift(sql, query) if depth is Depth.DEEP else 0.0
         rows = sql.execute(
             f"""SELECT key, id, data FROM photos JOIN vectors ON photo_id = id
                 WHERE id IN {EACH} AND +depth = ?""",
@@ -135,13 +134,11 @@ def _score(sql: Sql, photos: Ids, query: Floats) -> Iterator[_Scored]:
             for key, photo, score, vector, stored in zip(
                 keys, ids, scores.max(1).tolist(), scores.argmax(1).tolist(), data, strict=True
             ):
-                yield _Scored(handicap - score, key, photo, score, vector, stored, handicap)
+                yield _Scored(lift - score, key, photo, score, vector, stored, lift)
 
 
 def _lift(sql: Sql, query: Floats) -> float:
     """How much the best of all a photo's vectors exceeds the best of its quick ones by chance alone."""
-    if not count_photos(sql, Depth.DEEP):
-        return 0.0
     rows = sql.execute(  # keys are hashes, so the lowest are a random sample that stays the same
         """SELECT data FROM photos INDEXED BY photos_deep JOIN vectors ON photo_id = id
            WHERE depth = 2 AND date IS NOT NULL ORDER BY key LIMIT ?""",

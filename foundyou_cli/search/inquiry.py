@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 from foundyou_cli.library.shortlist import Hit
 from foundyou_cli.search.crowd import crowd_level
@@ -20,15 +21,16 @@ PROOF_LOOKS = 8  # photos, among which a thing that is there nearly always shows
 @dataclass(frozen=True)
 class Inquiry:
     plain: Judge  # who knows nothing of the library
-    ranking: Callable[[], Iterator[Hit]]
+    ranking: Iterator[Hit]
     look: Callable[[Judge, Lead], Sighting | None]  # None: the photo is not available
     known: Mapping[str, bool]  # by key, whether a reference or a photo that was answered shows the thing
 
     def judge(self) -> Judge:
-        hits = list(islice(self.ranking(), NEIGHBOURS))
+        hits = list(islice(self.ranking, NEIGHBOURS))
         examples = {key for key, is_it in self.known.items() if is_it}
         neighbours = Neighbours.of(hits, self.plain.query.likeness, examples)
-        crowd = crowd_level([hit.fair_score for hit in hits], self._probe)
+        probe = partial(self._probe, chain(hits, self.ranking))
+        crowd = crowd_level([hit.fair_score for hit in hits], probe)
         judge = replace(self.plain, crowd=crowd, neighbours=neighbours)
         others = [hits[place] for place in neighbours.places if hits[place].photo.key not in self.known]
         if judge.has_look_alikes or not others:  # a crowd has raised the bar already
@@ -40,8 +42,8 @@ class Inquiry:
         sightings = filter(None, (self.look(strict, Lead(hit.photo, hit.region)) for hit in hits))
         return any(strict.verdict(each) is Verdict.MATCH for each in islice(sightings, PROOF_LOOKS))
 
-    def _probe(self, ranks: Iterable[int]) -> Iterator[tuple[float, Evidence]]:
-        hits, reached, last_present = self.ranking(), 0, 0
+    def _probe(self, hits: Iterator[Hit], ranks: Iterable[int]) -> Iterator[tuple[float, Evidence]]:
+        reached = last_present = 0
         for rank in ranks:
             if reached - last_present > MOST_UNAVAILABLE + last_present:
                 return

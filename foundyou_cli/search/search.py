@@ -52,6 +52,7 @@ class Search:
         self.query, self.scope, self.models = query, scope, models
         self.sightings: dict[str, Sighting] = {}  # by photo key
         self.unavailable: list[Located] = []  # photos that came up, but are unplugged, changed or gone
+        self.looked_at = 0  # photos that were re-ranked or glanced at
         self.answers = {answer.photo_key: answer for answer in thing.answers} if thing else {}
         self._store, self._memo = store, Memo(store.cache, models.fingerprint)
         self._notebook = Notebook(store, thing, self._memo.prefix + query.signature)
@@ -59,7 +60,6 @@ class Search:
         self._scouts = scouts
         self._matches: dict[str, Match] = {}
         self._seen: set[str] = set()
-        self._looked_at = 0
         self._stopped = False
         self._steps = route(self)
 
@@ -88,11 +88,6 @@ class Search:
         return [match for match in self.results if match.verdict is Verdict.MATCH]
 
     @property
-    def looked_at(self) -> int:
-        """Photos that were re-ranked or glanced at."""
-        return self._looked_at
-
-    @property
     def has_look_alikes(self) -> bool:
         return self.judge.has_look_alikes
 
@@ -105,7 +100,9 @@ class Search:
     @cached_property
     def judge(self) -> Judge:
         known = dict.fromkeys(self._own, True) | {key: answer.is_it for key, answer in self.answers.items()}
-        return Inquiry(Judge(self.models.weights, self.query), self._unfiltered, self._sample, known).judge()
+        # Look-alikes are a fact of the library: a filter must not turn one into a match.
+        unfiltered = self.ranking(scope=replace(self.scope, folder=None, since=None, until=None))
+        return Inquiry(Judge(self.models.weights, self.query), unfiltered, self._sample, known).judge()
 
     def ranking(self, vector: Vectors | None = None, scope: Scope | None = None) -> Iterator[Hit]:
         """The whole scope in shortlist order, for the query or for another index vector."""
@@ -190,7 +187,7 @@ class Search:
         return [fresh[lead] if lead in fresh else self._notebook.sighting(lead.photo.key) for lead in leads]
 
     def _record(self, lead: Lead, sighting: Sighting | None) -> Match | None:
-        self._looked_at += 1
+        self.looked_at += 1
         if not self._notebook.knows(lead, self.judge):
             self._notebook.write(lead, self.judge, sighting)
         if sighting is None:
@@ -206,10 +203,6 @@ class Search:
         self.sightings[key] = sighting
         is_it = answer.is_it if answer else None
         return self.report(Match(lead.photo, score, verdict, sighting.outline, key in self._own, is_it))
-
-    def _unfiltered(self) -> Iterator[Hit]:
-        """Look-alikes are a fact of the library: a filter must not turn one into a match."""
-        return self.ranking(scope=replace(self.scope, folder=None, since=None, until=None))
 
     def _sample(self, judge: Judge, lead: Lead) -> Sighting | None:
         """A look that is no result. The walk finds it in the cache."""

@@ -44,7 +44,7 @@ def inquire(sightings, known=None):
         return sightings.get(int(lead.photo.key), NOTHING)
 
     plain = Judge(Weights(), Query((), QUERY, QUERY))
-    return Inquiry(plain, lambda: iter(HITS), look, known or {}).judge().verdict(FAINT), len(looks)
+    return Inquiry(plain, iter(HITS), look, known or {}).judge().verdict(FAINT), len(looks)
 
 
 def test_a_faint_sighting_is_a_match_only_beside_a_clear_one():
@@ -65,7 +65,5 @@ def test_photos_that_are_not_available_use_up_no_looks():
 def test_the_probes_tell_a_crowd_of_look_alikes_from_one_of_the_thing(own, has_look_alikes):
     hits = [replace(hit(place), score=0.55 if place < 150 else 0.15) for place in range(600)]
     plain = Judge(Weights(), Query((), QUERY, QUERY))
-    inquiry = Inquiry(
-        plain, lambda: iter(hits), lambda _, lead: CLEAR if int(lead.photo.key) < own else NOTHING, {}
-    )
+    inquiry = Inquiry(plain, iter(hits), lambda _, lead: CLEAR if int(lead.photo.key) < own else NOTHING, {})
     assert inquiry.judge().has_look_alikes == has_look_alikes
