@@ -12,6 +12,7 @@ from foundyou_cli.library import records
 from foundyou_cli.library.columns import pack, pack_date, unpack
 from foundyou_cli.library.database import Database, Sql
 from foundyou_cli.library.reports import IndexProgress, Phase, Report
+from foundyou_cli.library.retries import record_failure
 from foundyou_cli.library.schema import Depth
 from foundyou_cli.library.stages import Embedded, EmbedJob, embed_files
 from foundyou_cli.library.workers import Embedder, Workers, run_batches
@@ -98,8 +99,9 @@ def record(sql: Sql, batch: Sequence[Embedded], depth: Depth) -> None:
                 (int(depth), *result.size, pack_date(result.taken), photo),
             )
         elif result.error:
-            reason = result.error.encode(errors="backslashreplace").decode()  # it may quote an odd name
-            sql.execute("UPDATE photos SET error = ? WHERE id = ?", (reason, photo))
+            record_failure(sql, photo, result.error)
+            if result.transient:
+                _hash_again(sql, result.job.path)  # which gives it another try in the next run
         else:
             _hash_again(sql, result.job.path)
     records.settle(sql, [result.job.photo_id for result in batch])

@@ -15,6 +15,7 @@ from foundyou_cli.library.drives import is_blank
 from foundyou_cli.library.embedding import Effort, adopt_space, embed_pending, is_current
 from foundyou_cli.library.reconcile import Changes, reconcile
 from foundyou_cli.library.reports import Failure, IndexProgress, IndexSummary, Report
+from foundyou_cli.library.retries import retry_after_upgrade
 from foundyou_cli.library.roots import read_roots, root_for, write_root
 from foundyou_cli.library.schema import Depth
 from foundyou_cli.library.status import FailedFile, count_photos, failed_files
@@ -63,6 +64,7 @@ def index(
         if other_space:
             with database.writing() as sql:
                 adopt_space(sql, models.vector_space)
+        retry_after_upgrade(database)
         effort = Effort()
         for depth in (Depth.QUICK, Depth.DEEP) if deep else (Depth.QUICK,):
             embed_pending(database, found.tops, depth, models, workers or local, effort, report, passes)

@@ -49,6 +49,7 @@ class Embedded:
     size: Size | None = None
     taken: datetime | None = None
     error: str | None = None  # with neither vectors nor error, the file no longer holds the job's content
+    transient: bool = False  # the error's cause is not in the file
 
 
 class _Cut(NamedTuple):
@@ -113,7 +114,8 @@ def _decode_apart(workbench: Workbench, job: EmbedJob) -> _Cut | Embedded:
             outcome = workbench.decoder().call(cut_regions, job.path, job.regions, timeout=DECODE_SECONDS)
         except (UnreadablePhoto, WorkerDied) as error:
             workbench.check()  # a decoder that was stopped says nothing about the file
-            outcome = Embedded(job, error=error.reason)
+            transient = isinstance(error, UnreadablePhoto) and error.transient
+            outcome = Embedded(job, error=error.reason, transient=transient)
         # Hours may have passed since the hash: neither vectors nor blame may go to other content.
         return outcome if content_key(job.path) == job.key else Embedded(job)
     except OSError:

@@ -49,7 +49,7 @@ def to_srgb(image: Image.Image, file: Image.Image) -> Image.Image:
     transform = _transform(profile, image.mode) if profile and isinstance(profile, bytes) else None
     if transform is None:
         return image if image.mode == "RGB" else image.convert("RGB")
-    return transform.apply_in_place(image) if image.mode == "RGB" else transform.apply(image)
+    return ImageCms.applyTransform(image, transform, inPlace=image.mode == "RGB") or image
 
 
 @lru_cache(maxsize=16)
@@ -63,7 +63,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
         return None
     if mode == "RGB":
         cube = np.mgrid[0:256:51, 0:256:51, 0:256:51].reshape(3, 1, -1).T
-        moved = np.asarray(transform.apply(Image.fromarray(cube.astype(np.uint8))))
+        moved = np.asarray(ImageCms.applyTransform(Image.fromarray(cube.astype(np.uint8)), transform))
         if np.abs(moved - cube).max() <= SAME_LEVELS:
             return None
     return transform

@@ -14,6 +14,9 @@ from foundyou_cli.photos.geometry import Size
 from foundyou_cli.photos.names import is_raw
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.photos.pixels import load_reduced
+from foundyou_cli.photos.truncated import MostlyMissing, completed
+
+BROKEN_DECODER = (ImportError, AttributeError, NameError)  # a part is missing, or two do not fit together
 
 
 def decode(path: Path, min_side: int | None = None) -> Picture:
@@ -27,14 +30,18 @@ def decode(path: Path, min_side: int | None = None) -> Picture:
             from foundyou_cli.photos.raw import decode_raw
 
             return decode_raw(path, min_side)
+        if kind == "JXL":
+            from foundyou_cli.photos.jxl import decode_jxl
+
+            return decode_jxl(path, min_side)
         with open_image(path, kind) as file:
-            size = Size(*file.size)
-            taken = read_date(file) if kind == "TIFF" else None  # a TIFF's tags need the open file
-            image = load_reduced(file, min_side)
-            taken = taken or read_date(file)  # a PNG's may follow its pixels
-            # Pillow turns a TIFF and libheif a HEIC, and both reset the tag. libjxl turns too, but leaves it.
-            orientation = 1 if kind == "JXL" and not getattr(file, "jpeg", False) else read_orientation(file)
-        return Picture(upright(image, orientation), turned_size(size, orientation), taken)
+            try:
+                return _picture(file, min_side)
+            except OSError as error:
+                # A failing drive, which has an errno, is no damage to the file.
+                if error.errno or kind not in ("JPEG", "PNG") or not (whole := completed(path.read_bytes())):
+                    raise
+        return _picture(whole, min_side)
 
 
 def decode_header(path: Path) -> Header:
@@ -45,8 +52,21 @@ def decode_header(path: Path) -> Header:
             from foundyou_cli.photos.raw import raw_header
 
             return raw_header(path)
+        if kind == "JXL":
+            from foundyou_cli.photos.jxl import jxl_header
+
+            return jxl_header(path)
         with open_image(path, kind) as file:
             return read_header(file)
+
+
+def _picture(file: Image.Image, min_side: int | None) -> Picture:
+    size = Size(*file.size)
+    taken = read_date(file) if file.format == "TIFF" else None  # a TIFF's tags need the open file
+    image = load_reduced(file, min_side)
+    taken = taken or read_date(file)  # a PNG's may follow its pixels
+    orientation = read_orientation(file)  # Pillow turns a TIFF and libheif a HEIC, and both reset the tag
+    return Picture(upright(image, orientation), turned_size(size, orientation), taken)
 
 
 def _kind(path: Path) -> str:
@@ -73,7 +93,7 @@ def _reading(path: Path) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise too_large(path) from error
     except Exception as error:  # a decoder raises whatever the damage leads to
-        raise UnreadablePhoto(path, _explain(error)) from error
+        raise UnreadablePhoto(path, _explain(error), _is_transient(error)) from error
 
 
 def _first_bytes(path: Path) -> bytes:
@@ -89,6 +109,10 @@ def _first_bytes(path: Path) -> bytes:
     return header
 
 
+def _is_transient(error: Exception) -> bool:
+    return isinstance(error, (*BROKEN_DECODER, MemoryError)) or bool(getattr(error, "errno", None))
+
+
 def _explain(error: Exception) -> str:
     if isinstance(error, FileNotFoundError | NotADirectoryError):
         return "no such file: check the path"
@@ -98,5 +122,14 @@ def _explain(error: Exception) -> str:
         return "there is not enough memory for it: close other programs or use a smaller copy"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: check the path and the drive"
+    if isinstance(error, MostlyMissing):
+        return "it is damaged (most of it is missing): restore it from a backup"
     detail = "its header is unusable" if isinstance(error, UnidentifiedImageError) else str(error)
-    return f"it is damaged ({' '.join(detail.split()) or type(error).__name__}): restore it from a backup"
+    detail = " ".join(detail.split()) or type(error).__name__
+    if isinstance(error, BROKEN_DECODER):
+        return f"its decoder does not work ({detail}): upgrade or reinstall foundyou"
+    # Decoders raise the same errors for their own faults as for a file's.
+    return (
+        f"its decoder gave up ({detail}): "
+        "if other programs open it, upgrade foundyou; if not, restore it from a backup"
+    )

@@ -28,15 +28,17 @@ class Header:
     iptc_keywords: tuple[str, ...] = ()
 
 
-def read_header(image: ImageFile.ImageFile) -> Header:
+def read_header(image: Image.Image) -> Header:
     orientation = image.info.get("original_orientation")  # where pillow-heif keeps the tag that it resets
     orientation = orientation if orientation in TO_UPRIGHT else read_orientation(image)
     return Header(orientation, embedded_xmp(image.info.get("xmp")), _iptc_keywords(image))
 
 
-def _iptc_keywords(image: ImageFile.ImageFile) -> tuple[str, ...]:
+def _iptc_keywords(image: Image.Image) -> tuple[str, ...]:
     from PIL import IptcImagePlugin
 
+    if not isinstance(image, ImageFile.ImageFile):
+        return ()
     with suppress(Exception):
         words = (IptcImagePlugin.getiptcinfo(image) or {})[2, 25]
         return tuple(map(_iptc_text, words if isinstance(words, list) else [words]))

@@ -17,7 +17,7 @@ MAX_PIXELS = 300_000_000  # phones reach 200 million, their panoramas 220; Pillo
 # Pillow has only process-wide settings for these. Its own limit refuses real panoramas, and it warns about
 # flaws in metadata that do not keep a photo from being read.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.|pillow_jxl\.")
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 SIGNATURES = {  # first match wins
@@ -56,11 +56,6 @@ def is_raw_tiff(path: Path) -> bool:
 
 def open_image(path: Path, kind: str) -> ImageFile.ImageFile:
     """The photo with its pixels still undecoded. No decoder but that of `kind` sees the file."""
-    if kind == "JXL":
-        from foundyou_cli.photos import jxl
-
-        check_pixels(path, *jxl.read_size(path))  # first, because its plugin decodes while it opens
-        return jxl.open_jxl(path)
     _import_plugin(kind)
     image = Image.open(path, formats=[kind])
     if image.width * image.height > MAX_PIXELS:

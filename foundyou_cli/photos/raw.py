@@ -56,7 +56,9 @@ def _opened(path: Path) -> Iterator[Any]:
             raw.open_buffer(file)
             yield raw
     except rawpy.LibRawError as error:
-        reason = "this RAW file is damaged or from an unknown camera: export a JPEG of it"
+        reason = (
+            "the RAW decoder does not know this camera or this file: upgrade foundyou, or export a JPEG of it"
+        )
         raise UnreadablePhoto(path, reason) from error
 
 
@@ -70,7 +72,7 @@ def _stored_size(raw: Any) -> Size:
 def _preview(raw: Any, stored: Size, min_side: int | None) -> Image.Image | None:
     """Only one that shows the whole frame, so that a box means the same place at every size."""
     least = min(min_side or min(stored), min(stored) * (1 - SENSOR_MARGIN))
-    with suppress(rawpy.LibRawError, OSError, EOFError):
+    with suppress(rawpy.LibRawError, OSError):
         thumbnail = raw.extract_thumb()
         is_jpeg = thumbnail.format == rawpy.ThumbFormat.JPEG
         jpeg = Image.open(BytesIO(thumbnail.data), formats=["JPEG"]) if is_jpeg else None

@@ -10,12 +10,13 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+import PIL
 import pytest
 import skimage.data
 from PIL import Image
 
 from benchmarks import crash
-from foundyou_cli.errors import FoundYouError
+from foundyou_cli.errors import FoundYouError, UnreadablePhoto
 from foundyou_cli.library import stages
 from foundyou_cli.library.catalog import State
 from foundyou_cli.library.indexer import index
@@ -101,6 +102,42 @@ def test_a_file_that_could_not_be_opened_is_tried_again_unchanged(store, root, m
         assert [failure.reason for failure in quick_index(store, root).new_failures] == ["permission denied"]
         assert quick_index(store).new_failures == ()
     assert counts(quick_index(store)) == {"added": 1, "unchanged": 5, "embedded": 1}
+
+
+@pytest.mark.parametrize("noted", ["pillow==1.0", None], ids=["older decoders", "no record of them"])
+def test_a_failed_photo_is_tried_again_after_an_upgrade(store, root, monkeypatch, noted):
+    def fail_on_0(path, regions, cut_regions=stages.cut_regions):
+        if path.name == "0.jpg":
+            raise UnreadablePhoto(path, "its decoder gave up")
+        return cut_regions(path, regions)
+
+    (root / "00.jpg").write_text("no picture")
+    with monkeypatch.context() as patch:
+        patch.setattr(stages, "cut_regions", fail_on_0)
+        quick_index(store, root)
+    assert counts(quick_index(store)) == {"unchanged": 5, "failed": 2}
+    with store.database.writing() as sql:
+        [(versions,)] = sql.execute("DELETE FROM settings WHERE name = 'decoders' RETURNING value").fetchall()
+        if noted:
+            sql.execute("INSERT INTO settings VALUES ('decoders', ?)", (noted,))
+    assert f"pillow=={PIL.__version__}" in versions.split()
+    summary = quick_index(store)
+    assert (counts(summary), summary.new_failures) == ({"unchanged": 6, "embedded": 1, "failed": 1}, ())
+    workers = InlineWorkers(None)
+    assert (index(store, CheapModels(), workers=workers).failed, workers.decoded) == (1, 0)
+
+
+@pytest.mark.parametrize("error", [MemoryError(), ImportError("no libjxl"), OSError(5, "Input/output error")])
+def test_a_failure_that_is_not_the_files_is_tried_again_in_the_next_run(store, root, monkeypatch, error):
+    def fail(*_):
+        raise error
+
+    with monkeypatch.context() as patch:
+        patch.setattr("foundyou_cli.photos.decode.load_reduced", fail)
+        assert len(quick_index(store, root).new_failures) == len(status(store).failures) == 6
+        again = quick_index(store)
+        assert (counts(again), again.new_failures) == ({"failed": 6}, ())
+    assert counts(quick_index(store)) == {"unchanged": 6, "embedded": 6}
 
 
 def crash_on_3(path, regions):

@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from io import BytesIO
 
+import brotli
+import imagecodecs
 import numpy as np
 import pillow_heif
-import pillow_jxl  # noqa: F401
 import pytest
 import tifffile
 from hypothesis import given, settings
@@ -31,6 +32,8 @@ TAKEN = datetime(2019, 5, 4, 3, 2, 1)
 
 
 def encoded(image, kind, **options):
+    if kind == "JXL":
+        return imagecodecs.jpegxl_encode(np.asarray(image), **options)
     file = BytesIO()
     image.save(file, kind, **options)
     return file.getvalue()
@@ -107,12 +110,46 @@ def test_every_orientation_comes_out_upright(read, tmp_path, kind, orientation):
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_jpeg_repacked_as_jxl_is_turned_once(read, tmp_path, orientation):
-    as_stored(CARD, orientation).save(tmp_path / "a.jpg", exif=exif_with(orientation))
-    with Image.open(tmp_path / "a.jpg") as jpeg:
-        picture = read(encoded(jpeg, "JXL", lossless_jpeg=True))
-    assert (picture.size, picture.taken) == ((192, 128), TAKEN)
+@pytest.mark.parametrize("box", [b"jbrd", b"free"], ids=["as the JPEG", "with no way back to it"])
+def test_a_jpeg_repacked_as_jxl_is_turned_once(read, tmp_path, orientation, box):
+    jpeg = encoded(as_stored(CARD, orientation), "JPEG", exif=exif_with(orientation))
+    picture = read(imagecodecs.jpegxl_encode_jpeg(jpeg).replace(b"jbrd", box))
+    assert (picture.size, picture.image.size, picture.taken) == ((192, 128), (192, 128), TAKEN)
     assert corners(picture) == pytest.approx(np.array(CORNERS), abs=12)
+    assert decode_header(tmp_path / "photo.jpg").orientation == orientation
+
+
+@pytest.mark.parametrize(
+    ("samples", "bits", "expected"),
+    [
+        (np.uint8([12, 6, 3]), 4, [204, 102, 51]),
+        (np.uint16([1023, 0, 1023]), 10, [255, 0, 255]),
+        (np.uint16([0, 0, 0, 0x8000]), 16, [127, 127, 127]),
+        (np.uint8([90]), 8, [90, 90, 90]),
+        (np.uint8([0, 0]), 8, [255, 255, 255]),
+        (np.float32([4, 0.2159, 0.0024]), None, [255, 128, 8]),  # linear light
+    ],
+)
+def test_a_jxl_of_any_depth_becomes_srgb_on_white(read, samples, bits, expected):
+    content = encoded(np.tile(samples, (9, 9, 1)).squeeze(), "JXL", lossless=True, bitspersample=bits)
+    assert colour(read(content)) == pytest.approx(expected, abs=1)
+
+
+# One colour at 8 x 8, from the reference encoder: imagecodecs cannot write these on every Python.
+JXL_FILES = {
+    "Display P3": "ff0a4140402637020802010060004b188b15c2494361be400400b7dba8050000000000000000",
+    "Adobe RGB": "ff0a4140408200881388840045b3e0aa05f82401a64edcb022080802010060004b188b15c2494361be40"
+    "0400175ba6060000000000000000",
+    "PQ": "ff0a41041090478f381c00000000020802010054004b188b15c241015e20028042000000000000000000",
+    "animated": "ff0a41040308282e0908029209000060004b188b15c2494361be40040087dcb10200000000000000000802"
+    "92050024004b188b15820b440000",
+}
+
+
+@pytest.mark.parametrize("name", JXL_FILES)
+def test_the_headers_of_a_jxl_are_followed(read, name):
+    expected = [100, 100, 100] if name == "PQ" else [200, 100, 50]
+    assert colour(read(bytes.fromhex(JXL_FILES[name]))) == pytest.approx(expected, abs=2)
 
 
 @settings(max_examples=40)
@@ -158,12 +195,14 @@ def test_a_large_transparent_image_has_no_seams(read):
     assert np.array_equal(picture.image, ramp.convert("RGB").reduce(7))
 
 
-def test_a_profile_is_applied_from_many_threads(tmp_path):
+@pytest.mark.parametrize("kind", ["PNG", "JXL"])
+def test_a_profile_is_applied_from_many_threads(tmp_path, kind):
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     red_is_blue = srgb.replace(b"rXYZ", b"temp").replace(b"bXYZ", b"rXYZ").replace(b"temp", b"bXYZ")
-    CARD.save(tmp_path / "a.png", icc_profile=red_is_blue)
+    content = encoded(CARD, "JPEG" if kind == "JXL" else kind, icc_profile=red_is_blue, quality=100)
+    (tmp_path / "a").write_bytes(imagecodecs.jpegxl_encode_jpeg(content) if kind == "JXL" else content)
     with ThreadPoolExecutor(4) as pool:
-        for picture in pool.map(decode, [tmp_path / "a.png"] * 40):
+        for picture in pool.map(decode, [tmp_path / "a"] * 40):
             assert corners(picture) == pytest.approx(np.array(CORNERS)[..., ::-1], abs=2)
 
 
@@ -191,7 +230,9 @@ def test_a_camera_jpeg_in_adobe_rgb(read):
 
 @pytest.mark.parametrize("compress", [False, True])
 def test_the_date_of_a_jxl(read, compress):
-    assert read(encoded(CARD, "JXL", exif=exif_with().tobytes(), compress_metadata=compress)).taken == TAKEN
+    exif = bytes(4) + exif_with().tobytes().removeprefix(b"Exif\0\0")
+    box = b"brobExif" + brotli.compress(exif) if compress else b"Exif" + exif
+    assert read(encoded(CARD, "JXL", usecontainer=True) + (len(box) + 4).to_bytes(4) + box).taken == TAKEN
 
 
 def test_exif_date_comes_before_xmp(read):
@@ -262,6 +303,23 @@ def test_a_file_a_little_short_is_read(read, kind, options, missing):
     assert np.abs(np.asarray(picture.image, float) - photo)[:400].mean() < 6
 
 
+@pytest.mark.parametrize("mode", ["1", "L", "P", "LA", "RGBA", "I;16"])
+def test_a_short_png_of_any_mode_keeps_its_rows_exactly(read, mode):
+    noise = Image.frombytes(mode, (301, 400), np.random.default_rng(0).bytes(301 * 400 * 4))
+    if mode == "P":
+        noise.putpalette(np.random.default_rng(1).bytes(768))
+    content = encoded(noise, "PNG")
+    whole, short = (np.asarray(read(content[: int(len(content) * share)]).image) for share in (1, 0.8))
+    assert np.array_equal(short[:280], whole[:280]) and np.all(short[340:] == short[-1, -1])
+
+
+def test_a_progressive_jpeg_may_break_off_between_its_scans(read):
+    content = encoded(CARD, "JPEG", progressive=True)
+    table = content.rindex(b"\xff\xc4")
+    for end in range(table, content.rindex(b"\xff\xda") + 12):
+        assert corners(read(content[:end])) == pytest.approx(np.array(CORNERS), abs=12)
+
+
 def test_a_jpeg_with_junk_for_an_ending_is_read(read):
     picture = read(encoded(CARD, "JPEG")[:-2] + b"\xff\xc4\0\x03junk" * 9)
     assert corners(picture) == pytest.approx(np.array(CORNERS), abs=12)
@@ -271,8 +329,29 @@ def test_a_jpeg_with_junk_for_an_ending_is_read(read):
 @pytest.mark.parametrize("min_side", [None, 30])
 def test_a_file_that_is_mostly_missing_is_refused(read, kind, min_side):
     content = encoded(Image.fromarray(data.astronaut()[:256, :256]), kind)
-    with pytest.raises(UnreadablePhoto, match="damaged"):
+    with pytest.raises(UnreadablePhoto, match="restore it from a backup") as caught:
         read(content[: len(content) // 4], min_side)
+    assert ("it is damaged" in caught.value.reason) == (kind in ("JPEG", "PNG"))  # only there is it known
+    assert not caught.value.transient
+
+
+@pytest.mark.parametrize(
+    ("error", "transient"),
+    [
+        (ImportError("DLL load failed"), True),
+        (AttributeError("no attribute 'tile'"), True),
+        (OSError("cannot load this image"), False),
+    ],
+)
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_a_fault_in_a_decoder_is_not_called_damage(read, monkeypatch, kind, error, transient):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr("foundyou_cli.photos.decode.load_reduced", fail)
+    with pytest.raises(UnreadablePhoto, match=f"its decoder .*{error}.*upgrade") as caught:
+        read(encoded(CARD, kind))
+    assert "damaged" not in caught.value.reason and caught.value.transient == transient
 
 
 def test_what_is_no_photo_is_refused_with_its_reason(tmp_path):
@@ -294,7 +373,7 @@ def run_capped(code, path, megabytes):
 import resource, sys
 from pathlib import Path
 from foundyou_cli.photos.decode import decode
-import pillow_jxl
+import foundyou_cli.photos.jxl
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + ({megabytes} << 20),) * 2)
 path = Path(sys.argv[1])
@@ -348,6 +427,6 @@ def test_a_jpeg_imports_no_other_decoder(tmp_path):
     code = (
         "import sys, pathlib; from foundyou_cli.photos.decode import decode;"
         "decode(pathlib.Path('a.jpg'));"
-        "print({'pillow_heif', 'pillow_jxl', 'rawpy', 'PIL.EpsImagePlugin'} & set(sys.modules))"
+        "print({'pillow_heif', 'imagecodecs', 'rawpy', 'PIL.EpsImagePlugin'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "set()\n"
