@@ -92,7 +92,9 @@ def _export_stand_in(path):
 
     from foundyou_cli.models.hub import HubFile
 
-    weights = HubFile(STAND_IN, "open_clip_model.safetensors", 605).fetch()
+    weights = HubFile(
+        STAND_IN, "a6f597a30f7b82c51704746581f9a4e41421e878", "open_clip_model.safetensors", 605
+    ).fetch()
     tower = open_clip.create_model("ViT-B-32", str(weights), force_image_size=256).visual.eval()
     torch.backends.mha.set_fastpath_enabled(False)  # the fused kernel has no ONNX form
     torch.onnx.export(

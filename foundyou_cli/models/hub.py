@@ -12,6 +12,7 @@ from foundyou_cli.errors import FoundYouError
 @dataclass(frozen=True)
 class HubFile:
     repository: str
+    revision: str  # a commit, so that a later upload cannot change the results
     name: str
     megabytes: int
 
@@ -20,11 +21,10 @@ class HubFile:
         return self._cached() or self._download()
 
     def _cached(self) -> Path | None:
-        # `hf_hub_download` would ask the hub for a newer version even when the file is in place.
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         from huggingface_hub import try_to_load_from_cache
 
-        cached = try_to_load_from_cache(self.repository, self.name)
+        cached = try_to_load_from_cache(self.repository, self.name, revision=self.revision)
         return Path(cached) if isinstance(cached, str) else None
 
     @cache  # noqa: B019 (a few constants): a second thread's attempt is no news
@@ -36,7 +36,7 @@ class HubFile:
 
         self._announce()
         try:
-            return Path(hf_hub_download(self.repository, self.name))
+            return Path(hf_hub_download(self.repository, self.name, revision=self.revision))
         except Exception as error:  # the hub client lets its HTTP library's errors through
             cause = str(error).partition("\n")[0]
             raise FoundYouError(
@@ -45,10 +45,22 @@ class HubFile:
             ) from error
 
 
-SIGLIP = HubFile("timm/ViT-B-16-SigLIP2-256", "open_clip_model.safetensors", 1501)
-SIGLIP_TOKENIZER = HubFile(SIGLIP.repository, "tokenizer.json", 34)
-SAM_2_1 = HubFile("facebook/sam2.1-hiera-small", "model.safetensors", 184)
-DINO = HubFile("timm/vit_small_patch14_dinov2.lvd142m", "model.safetensors", 88)
+SIGLIP = HubFile(
+    "timm/ViT-B-16-SigLIP2-256",
+    "fb14461786ff5cd7b18210817522546f28c7143a",
+    "open_clip_model.safetensors",
+    1501,
+)
+SIGLIP_TOKENIZER = HubFile(SIGLIP.repository, SIGLIP.revision, "tokenizer.json", 34)
+SAM_2_1 = HubFile(
+    "facebook/sam2.1-hiera-small", "ee5bba1d82bb8749febdf90f45e84b687142ba03", "model.safetensors", 184
+)
+DINO = HubFile(
+    "timm/vit_small_patch14_dinov2.lvd142m",
+    "4610ca143709d58a633b6397a74412c2c3842454",
+    "model.safetensors",
+    88,
+)
 
 IN_DAILY_USE = (SIGLIP, SIGLIP_TOKENIZER, SAM_2_1, DINO)
 

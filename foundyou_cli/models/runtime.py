@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.models import hub
-from foundyou_cli.models.weights import Weights
+from foundyou_cli.models.weights import EDGES, Weights
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Network = Literal["image", "text", "dino"] | Weights
+
+# For the CPU, the first use of any of these prepares them all.
+STANDARD_NETWORKS: tuple[Network, ...] = ("image", Weights(), EDGES, "text", "dino")
 
 Array = Any  # a NumPy array, or the runtime's own kind, which may lie on a device
 

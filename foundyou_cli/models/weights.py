@@ -30,7 +30,10 @@ class Backbone:
 
 SAM_2_1 = Backbone("configs/sam2.1/sam2.1_hiera_s.yaml", hub.SAM_2_1)
 SAM_2_0 = Backbone(
-    "configs/sam2/sam2_hiera_s.yaml", hub.HubFile("facebook/sam2-hiera-small", "sam2_hiera_small.pt", 184)
+    "configs/sam2/sam2_hiera_s.yaml",
+    hub.HubFile(
+        "facebook/sam2-hiera-small", "e080ada8afd19df5e165abe71b006edc7f4c3d4e", "sam2_hiera_small.pt", 184
+    ),
 )
 
 

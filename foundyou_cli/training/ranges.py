@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from foundyou_cli.models.cpu.export.int8 import Int8Linear
-from foundyou_cli.models.cpu.export.probe import stage_inputs
+from foundyou_cli.models.cpu.export.probe import run_stages
 from foundyou_cli.models.networks.stages import load_stages
 from foundyou_cli.models.regions import SIGLIP_SIDE
 from foundyou_cli.models.runtime import Network, network_name
@@ -48,9 +48,7 @@ def fit_ranges(network: Network, views: Iterable[tuple[Picture, Box]]) -> dict[s
     for key, layer in layers.items():
         layer.register_forward_pre_hook(partial(record, key))
     for picture, box in views:
-        inputs = stage_inputs(network, stages, torch.tensor(picture.squashed(box, side))[None])
-        if "image" in inputs:  # FoundYou's costly stages have just run, to make the later ones' inputs
-            stages["image"](*inputs["image"])
+        run_stages(network, stages, torch.tensor(picture.squashed(box, side))[None])
 
     fitted = {}
     for key, layer in layers.items():

@@ -21,7 +21,7 @@ from foundyou_cli.models.networks.sam import load_sam
 from foundyou_cli.models.networks.stages import Stage, attend, load_foundyou
 from foundyou_cli.models.segmenter import Segmenter
 from foundyou_cli.models.torch_runtime import TorchRuntime
-from foundyou_cli.models.weights import RANGES, STARTER, Weights, statement
+from foundyou_cli.models.weights import RANGES, SAM_2_0, STARTER, Weights, statement
 from foundyou_cli.photos.geometry import Box, Size
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.photos.prompts import Prompt
@@ -51,11 +51,9 @@ def authors_state(sam_2_0):
 @pytest.fixture(scope="module")
 def hub_cache(tmp_path_factory, sam_2_0):
     cache = tmp_path_factory.mktemp("hub")
-    repository = cache / "models--facebook--sam2-hiera-small"
-    (repository / "snapshots" / "abc").mkdir(parents=True)
-    (repository / "refs").mkdir()
-    (repository / "refs" / "main").write_text("abc")
-    torch.save({"model": sam_2_0}, repository / "snapshots" / "abc" / "sam2_hiera_small.pt")
+    snapshot = cache / "models--facebook--sam2-hiera-small" / "snapshots" / SAM_2_0.file.revision
+    snapshot.mkdir(parents=True)
+    torch.save({"model": sam_2_0}, snapshot / SAM_2_0.file.name)
     yield cache
     shutil.rmtree(cache)
 
@@ -79,7 +77,7 @@ def saved(path, tensors, metadata=STATED):
 
 def test_the_starter_needs_no_heavy_import_and_has_its_ranges():
     script = (
-        "import sys; from foundyou_cli.models.weights import Weights; Weights.open(None).fingerprint; "
+        "import sys; from foundyou_cli.models.weights import SAM_2_0, Weights; Weights.open(None).fingerprint; "
         "assert not {'torch', 'numpy', 'safetensors'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.models.cpu.compiled import compiled_folder
+from foundyou_cli.models.cpu.stage_files import LoadedStage, load_stage
 from foundyou_cli.models.runtime import Network
 from foundyou_cli.models.weights import EDGES
 
@@ -50,11 +51,11 @@ class _Stage:
         self._core, self._network, self._name, self._lanes = core, network, name, lanes
         self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
         self._loading = threading.Lock()
-        self._file: ov.Tensor | None = None  # the model reads its weights from this, but holds no reference
+        self._loaded: LoadedStage | None = None
 
     def run(self, row: Sequence[NDArray[Any]]) -> Arrays:
         with self._loading:
-            if self._file is None:
+            if self._loaded is None:
                 self._load()
         request = self._idle.get()
         try:
@@ -66,14 +67,11 @@ class _Stage:
     def _load(self) -> None:
         path = compiled_folder(self._network, self._core) / self._name
         try:
-            file = ov.Tensor(np.memmap(path, mode="c"), shared_memory=True)
-            model = self._core.import_model(
-                file, "CPU", {"NUM_STREAMS": self._lanes, "ENABLE_CPU_PINNING": False}
-            )
-        except (OSError, ValueError, RuntimeError) as error:
+            loaded = load_stage(self._core, path, self._lanes)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise FoundYouError(
                 f"a prepared model is damaged: delete {path.parent} and run this again"
             ) from error
         for _ in range(self._lanes):
-            self._idle.put(model.create_infer_request())
-        self._file = file
+            self._idle.put(loaded.model.create_infer_request())
+        self._loaded = loaded

@@ -157,7 +157,7 @@ class FoundYou(nn.Module):
         slots: Tensor = self.sam.maskmem_tpos_enc[:, 0]
         if not self.consecutive:
             return slots[-1]
-        # Counted with tensors, so that a traced graph takes any number of references.
+        # Counted with tensors, so that an exported graph takes any number of references.
         frame = torch.ones_like(memories[0, :, 0, 0], dtype=torch.long).cumsum(0)
         return slots[torch.where(frame == 1, self.sam.num_maskmem - 1, frame[-1] - frame)]
 

@@ -4,7 +4,7 @@ import re
 from importlib.resources import files
 
 from hydra.utils import instantiate
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from safetensors.torch import load_file
 from sam2.modeling.sam2_base import SAM2Base
 from torch import Tensor
@@ -54,10 +54,25 @@ def load_sam(side: int, backbone: Backbone = SAM_2_1) -> SAM2Base:
     """SAM 2 small for pictures of `side` pixels, frozen and in eval mode."""
     config = OmegaConf.create((files("sam2") / backbone.config).read_text())
     config.model.image_size = side
+    _keep_off_the_gpu(config.model)
     sam = instantiate(config.model)
     path = backbone.file.fetch()
     sam.load_state_dict(read_pickled(path) if path.suffix == ".pt" else _with_sam2_names(load_file(path)))
     return sam.requires_grad_(False).eval()
+
+
+def _keep_off_the_gpu(model: DictConfig) -> None:
+    """`sam2` puts its position encodings on CUDA whenever there is a card, even for a model on the CPU."""
+    for owner in (model.image_encoder.neck, model.memory_encoder):
+        owner.position_encoding.warmup_cache = False
+    # `FoundYou.attend` rotates queries and keys itself, so plain attention has all the layers that it needs.
+    for attention in (
+        model.memory_attention.layer.self_attention,
+        model.memory_attention.layer.cross_attention,
+    ):
+        attention["_target_"] = "sam2.modeling.sam.transformer.Attention"
+        for key in ("rope_theta", "rope_k_repeat", "feat_sizes"):
+            attention.pop(key, None)
 
 
 def _with_sam2_names(tensors: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -1,6 +1,6 @@
 """Compiles each stage in the fastest precision that agrees with torch on this processor."""
 
-import os
+import gc
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,7 +14,8 @@ from torch import Tensor, nn
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.models.cpu.export.int8 import Int8Linear
-from foundyou_cli.models.cpu.export.probe import probe_inputs
+from foundyou_cli.models.cpu.export.probe import Probe, probes
+from foundyou_cli.models.cpu.stage_files import Precision, load_stage, save_stage
 from foundyou_cli.models.networks.stages import load_stages
 from foundyou_cli.models.runtime import Network, network_name
 from foundyou_cli.models.weights import RANGES
@@ -31,47 +32,51 @@ TOLERANCE = 0.2
 
 @torch.no_grad()
 def compile_network(network: Network, folder: Path) -> None:
-    """Write one file for each stage. `folder` appears whole or not at all."""
+    """Write the files of each stage. `folder` appears whole or not at all."""
     draft = folder.with_name("compiling.draft")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     stages, all_ranges = load_stages(network), load_file(RANGES)
-    for name, inputs in probe_inputs(network, stages).items():
+    for name, probe in probes(network, stages).items():
         prefix = f"{network_name(network)}/{name}/"
         ranges = {key.removeprefix(prefix): r for key, r in all_ranges.items() if key.startswith(prefix)}
-        with (draft / name).open("wb") as file:
-            file.write(_compile_stage(name, stages[name], inputs, ranges).export_model().getbuffer())
-            os.fsync(file.fileno())
+        compile_stage(stages[name], probe, ranges, draft / name)
     draft.rename(folder)
 
 
-def precisions(stage: str, has_ranges: bool, processor: Mapping[str, object]) -> list[tuple[bool, str]]:
-    """Whether to use int8, and which floats, fastest first. Emulated, either would be slower than fp32."""
+def precisions(stage: str, has_ranges: bool, processor: Mapping[str, object]) -> list[Precision]:
+    """Fastest first. Without instructions of their own, neither int8 nor bf16 is faster than f32."""
     floats = "bf16" if processor.get("avx512_bf16") and stage not in FULL_PRECISION else "f32"
     int8 = has_ranges and bool(processor.get("avx512_vnni") or processor.get("avx_vnni"))
-    return list(dict.fromkeys([(int8, floats), (False, floats), (False, "f32")]))
+    return list(dict.fromkeys([Precision(int8, floats), Precision(False, floats), Precision(False, "f32")]))
 
 
-def _compile_stage(
-    name: str, stage: nn.Module, inputs: tuple[Tensor, ...], ranges: dict[str, Tensor]
-) -> ov.CompiledModel:
-    core, expected = ov.Core(), stage(*inputs)
-    shapes = [list(x.shape) for x in inputs]
-    for index in VARIABLE_INPUTS.get(name, ()):
-        shapes[index][1] = -1
-    for int8, floats in precisions(name, bool(ranges), torch.cpu.get_capabilities()):
-        with _quantized(stage, ranges if int8 else {}):
-            traced = torch.jit.trace(stage, inputs, check_trace=False)  # that check would triple the memory
-        model = ov.convert_model(traced, example_input=inputs, input=shapes)
-        compiled = core.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": floats})
-        outputs = compiled([x.numpy() for x in inputs]).to_tuple()
-        if max(_relative_error(*pair) for pair in zip(outputs, expected, strict=True)) < TOLERANCE:
-            return compiled
+def compile_stage(stage: nn.Module, probe: Probe, ranges: dict[str, Tensor], path: Path) -> None:
+    core = ov.Core()
+    for precision in precisions(path.name, bool(ranges), torch.cpu.get_capabilities()):
+        with quantized(stage, ranges if precision.int8 else {}):
+            model = converted(stage, probe.inputs, VARIABLE_INPUTS.get(path.name, ()))
+        compiled = core.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": precision.floats})
+        save_stage(path, compiled, precision)
+        del model, compiled
+        gc.collect()  # torch's graphs are cycles, and they hold copies of the weights
+        if _error_as_loaded(core, path, probe) < TOLERANCE:
+            return
     raise FoundYouError(f"OpenVINO {ov.get_version()} gives wrong results here: use --device torch")
 
 
+def converted(stage: nn.Module, inputs: tuple[Tensor, ...], variable: tuple[int, ...]) -> ov.Model:
+    """`stage` for the shapes of `inputs`, but for any length of the second axis of the `variable` ones."""
+    examples, shapes, axes = list(inputs), [list(x.shape) for x in inputs], torch.export.ShapesCollection()
+    for index in variable:
+        examples[index] = inputs[index].repeat_interleave(2, dim=1)  # torch.export takes a 1 for fixed
+        axes[examples[index]] = {1: torch.export.Dim.DYNAMIC}
+        shapes[index][1] = -1
+    return ov.convert_model(torch.export.export(stage, tuple(examples), dynamic_shapes=axes), input=shapes)
+
+
 @contextmanager
-def _quantized(stage: nn.Module, ranges: dict[str, Tensor]) -> Iterator[None]:
+def quantized(stage: nn.Module, ranges: dict[str, Tensor]) -> Iterator[None]:
     exact = {name: stage.get_submodule(name) for name in ranges}
     for name, layer in exact.items():
         if isinstance(layer, nn.Linear):
@@ -79,6 +84,12 @@ def _quantized(stage: nn.Module, ranges: dict[str, Tensor]) -> Iterator[None]:
     yield
     for name, layer in exact.items():
         stage.set_submodule(name, layer)
+
+
+def _error_as_loaded(core: ov.Core, path: Path, probe: Probe) -> float:
+    loaded = load_stage(core, path)
+    outputs = loaded.model([x.numpy() for x in probe.inputs]).to_tuple()
+    return float(np.max([_relative_error(*pair) for pair in zip(outputs, probe.outputs, strict=True)]))
 
 
 def _relative_error(actual: np.ndarray, expected: Tensor) -> float:

@@ -1,4 +1,6 @@
-"""Made-up inputs for each stage: to trace it, and to check the compiled result."""
+"""Made-up inputs for each stage: to export it, and to check the compiled result."""
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,33 +11,44 @@ from foundyou_cli.models.regions import DINO_SIDE, SIGLIP_SIDE
 from foundyou_cli.models.runtime import Network
 from foundyou_cli.models.weights import Weights
 
-Inputs = dict[str, tuple[Tensor, ...]]
+SIDES = {"image": SIGLIP_SIDE, "dino": DINO_SIDE}
 
 
-def probe_inputs(network: Network, stages: dict[str, nn.Module]) -> Inputs:
+class Probe(NamedTuple):
+    inputs: tuple[Tensor, ...]
+    outputs: tuple[Tensor, ...]  # torch's
+
+
+def probes(network: Network, stages: dict[str, nn.Module]) -> dict[str, Probe]:
     if network == "text":
-        return {"text": (torch.randn(1, 64, 768, generator=torch.Generator().manual_seed(0)),)}
-    side = network.side if isinstance(network, Weights) else DINO_SIDE if network == "dino" else SIGLIP_SIDE
-    return stage_inputs(network, stages, _discs(side))
+        return run_stages(
+            network, stages, torch.randn(1, 64, 768, generator=torch.Generator().manual_seed(0))
+        )
+    side = network.side if isinstance(network, Weights) else SIDES[network]
+    return run_stages(network, stages, _discs(side))
 
 
-def stage_inputs(network: Network, stages: dict[str, nn.Module], pixels: Tensor) -> Inputs:
-    """What each stage is given when the middle of one picture is looked for in that picture."""
+def run_stages(network: Network, stages: dict[str, nn.Module], first: Tensor) -> dict[str, Probe]:
+    """Each stage, run once. FoundYou looks for the middle of the picture `first` in that picture."""
+    done: dict[str, Probe] = {}
+
+    def run(name: str, *inputs: Tensor) -> tuple[Tensor, ...]:
+        done[name] = Probe(tuple(x.contiguous() for x in inputs), stages[name](*inputs))
+        return done[name].outputs
+
     if not isinstance(network, Weights):
-        return {network: (pixels,)}
-    fine, medium, coarse = (level.contiguous() for level in stages["encode"](pixels))
+        run(network, first)
+        return done
+    fine, medium, coarse = run("encode", first)
     box = torch.tensor([[[0.2, 0.2], [0.8, 0.8]]]) * network.side, torch.tensor([[2, 3]], dtype=torch.int32)
-    inputs: Inputs = {"encode": (pixels,), "prompt": (fine, medium, coarse, *box)}
-    if network.prompts_only:
-        return inputs
-    masks, _, pointers = stages["prompt"](fine, medium, coarse, *box)
-    mask = (nn.functional.interpolate(masks[:, :1], network.side) > 0).float()
-    memory = stages["memorize"](coarse, mask)[0][:, None].contiguous(), pointers[:, :1].contiguous()
-    return inputs | {
-        "memorize": (coarse, mask),
-        "attend": (coarse, *memory),
-        "decode": (fine, medium, stages["attend"](coarse, *memory)[0].contiguous()),
-    }
+    masks, _, pointers = run("prompt", fine, medium, coarse, *box)
+    if not network.prompts_only:
+        (memory,) = run(
+            "memorize", coarse, (nn.functional.interpolate(masks[:, :1], network.side) > 0).float()
+        )
+        (attended,) = run("attend", coarse, memory[:, None], pointers[:, :1])
+        run("decode", fine, medium, attended)
+    return done
 
 
 def _discs(side: int) -> Tensor:
