@@ -8,7 +8,7 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from foundyou_cli.library.columns import local_time, pack, pack_mtime, real, unpack
+from foundyou_cli.library.columns import local_time, pack, pack_mtime, unpack
 from foundyou_cli.library.database import Database, Sql
 from foundyou_cli.library.drives import Drives
 from foundyou_cli.library.records import EACH, listed
@@ -16,6 +16,7 @@ from foundyou_cli.library.roots import read_roots
 from foundyou_cli.library.scope import EVERYTHING, Scope
 from foundyou_cli.photos.fingerprint import content_key
 from foundyou_cli.photos.geometry import Size
+from foundyou_cli.photos.paths import real
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.photos.scan import in_cloud
 

@@ -8,10 +8,6 @@ SEPARATOR = os.fsencode(os.sep)
 LONGEST_NS = 2**63 - 1  # SQLite's largest integer: the year 2262
 
 
-def real(folder: Path) -> Path:
-    return Path(os.path.realpath(Path(folder).expanduser()))
-
-
 def pack(folder: Path | str) -> bytes:
     """With a closing separator, so that all below a folder sorts in one `span`."""
     return os.fsencode(folder).rstrip(SEPARATOR) + SEPARATOR

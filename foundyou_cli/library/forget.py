@@ -6,7 +6,7 @@ from pathlib import Path
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library import records, shards
-from foundyou_cli.library.columns import real, span
+from foundyou_cli.library.columns import span
 from foundyou_cli.library.database import Sql
 from foundyou_cli.library.reconcile import reconcile
 from foundyou_cli.library.records import EACH, listed
@@ -14,6 +14,7 @@ from foundyou_cli.library.roots import Root, is_covered, read_roots, remove_root
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.survey import survey
 from foundyou_cli.library.workers import LocalWorkers
+from foundyou_cli.photos.paths import real
 
 _WITHOUT_FILES = "date IS NULL AND NOT EXISTS (SELECT 1 FROM files WHERE photo_id = photos.id)"
 

@@ -9,19 +9,20 @@ from pathlib import Path
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library import shards
-from foundyou_cli.library.columns import pack, real, span, unpack
+from foundyou_cli.library.columns import pack, span, unpack
 from foundyou_cli.library.database import Sql
 from foundyou_cli.library.drives import is_blank
 from foundyou_cli.library.embedding import Effort, adopt_space, embed_pending, is_current
 from foundyou_cli.library.reconcile import Changes, reconcile
 from foundyou_cli.library.reports import Failure, IndexProgress, IndexSummary, Report
 from foundyou_cli.library.retries import retry_after_upgrade
-from foundyou_cli.library.roots import read_roots, root_for, write_root
+from foundyou_cli.library.roots import read_roots, respell_root, root_for, write_root
 from foundyou_cli.library.schema import Depth
 from foundyou_cli.library.status import FailedFile, count_photos, failed_files
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.survey import Survey, survey
 from foundyou_cli.library.workers import Embedder, LocalWorkers, Workers
+from foundyou_cli.photos.paths import folded, real, respelled
 
 __all__ = ["Failure", "IndexProgress", "IndexSummary", "index"]
 
@@ -48,6 +49,7 @@ def index(
         closing(LocalWorkers(models)) as local,
     ):
         tops = sorted({real(folder) for folder in folders})
+        _respell(store, tops)
         _register(store, tops, excludes)
         with database.reading() as sql:
             other_space = not is_current(sql, models.vector_space)
@@ -71,6 +73,20 @@ def index(
         shards.refresh(store, report)
         with database.reading() as sql:
             return _summarise(sql, found, changes, effort, failed_before)
+
+
+def _respell(store: Store, folders: Sequence[Path]) -> None:
+    """A root renamed in letter case alone may still open by its old name, and would be indexed twice."""
+    with store.database.reading() as sql:
+        roots = read_roots(sql)
+    wanted = [Path(folded(str(folder))) for folder in folders]
+    for root in reversed(roots):  # inner ones first
+        place = Path(folded(str(root.path)))
+        # The others are left alone: they may be on a share that does not answer.
+        due = not wanted or any(place.is_relative_to(each) or each.is_relative_to(place) for each in wanted)
+        if due and (path := respelled(root.path)).parts != root.path.parts:
+            with store.database.writing() as sql:
+                respell_root(sql, root, path)
 
 
 def _register(store: Store, folders: Sequence[Path], excludes: Sequence[str] | None) -> None:

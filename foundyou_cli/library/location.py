@@ -8,6 +8,7 @@ import platformdirs
 import psutil
 
 from foundyou_cli.errors import FoundYouError
+from foundyou_cli.photos.paths import real
 
 # File system types as Linux and macOS name them, with any "fuse." in front taken off.
 NETWORK_SYSTEMS = {
@@ -19,7 +20,7 @@ NETWORK_SYSTEMS = {
 def prepare(folder: Path | None) -> Path:
     """The library's folder, made if it is new."""
     chosen = folder or os.environ.get("FOUNDYOU_LIBRARY") or platformdirs.user_data_dir("foundyou", False)
-    path = Path(os.path.realpath(Path(chosen).expanduser()))
+    path = real(chosen)
     if _is_on_network(path):
         raise FoundYouError(
             f"the library cannot be on a network share, where SQLite may lose data ({path}): "

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from foundyou_cli.library import records
 from foundyou_cli.library.columns import pack, span, unpack
 from foundyou_cli.library.database import Sql
 from foundyou_cli.photos.excludes import Excludes
@@ -31,6 +32,21 @@ def write_root(sql: Sql, root: Root) -> None:
 
 def remove_roots(sql: Sql, folder: Path) -> None:
     sql.execute("DELETE FROM roots WHERE path >= ? AND path < ?", span(folder))
+
+
+def respell_root(sql: Sql, root: Root, path: Path) -> None:
+    """Move a root and its folders to `path`, the same place as the disk now spells it."""
+    sql.execute("UPDATE OR IGNORE roots SET path = ? WHERE path = ?", (pack(path), pack(root.path)))
+    sql.execute("DELETE FROM roots WHERE path = ?", (pack(root.path),))
+    sql.execute(
+        """UPDATE OR IGNORE folders SET path = CAST(? || substr(path, ?) AS BLOB)
+           WHERE path >= ? AND path < ?""",
+        (pack(path), len(pack(root.path)) + 1, *span(root.path)),
+    )
+    # What is left was indexed under both spellings.
+    twice = "SELECT id FROM folders WHERE path >= ? AND path < ?"
+    rows = sql.execute(f"DELETE FROM files WHERE folder_id IN ({twice}) RETURNING photo_id", span(root.path))
+    records.settle(sql, [photo for (photo,) in rows.fetchall()])
 
 
 def root_for(folder: Path, excludes: Sequence[str] | None, roots: Sequence[Root]) -> Root | None:

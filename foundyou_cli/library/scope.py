@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from foundyou_cli.library.columns import pack_date, real, span
+from foundyou_cli.library.columns import pack_date, span
+from foundyou_cli.photos.paths import real
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Sequence
 from fnmatch import translate
 from pathlib import Path, PurePath
+
+from foundyou_cli.photos.paths import folded, real, respelled
 
 
 class Excludes:
@@ -18,7 +19,7 @@ class Excludes:
         return bool(self._globs)
 
     def match(self, relative_path: str, is_folder: bool) -> bool:
-        names = _folded(relative_path).split("/")
+        names = folded(relative_path).split("/")
         return any(glob.match(names) for glob in self._globs if is_folder or not glob.folders_only)
 
 
@@ -27,7 +28,7 @@ class _Glob:
         glob = os.path.expanduser(glob).replace(os.sep, "/")  # noqa: PTH111 (keeps a final slash)
         self.folders_only = glob.endswith("/")
         anchored = "/" in glob.rstrip("/")
-        parts = [part for part in _folded(_from_root(glob, root)).split("/") if part not in ("", ".")]
+        parts = [part for part in folded(_from_root(glob, root)).split("/") if part not in ("", ".")]
         # In `find` and most photo tools "*/tmp/*" means any depth, the top included.
         if len(parts) > 1 and parts[0] == "*":
             parts[0] = "**"
@@ -48,17 +49,13 @@ class _Glob:
 def _from_root(glob: str, root: Path) -> str:
     """A full path, as the shell completes it, made relative to the root that it lies in."""
     if PurePath(glob).is_absolute():
-        for path in (glob, os.path.realpath(glob)):
-            for base in (root.absolute(), os.path.realpath(root)):
-                if PurePath(path).is_relative_to(base):
-                    return PurePath(path).relative_to(base).as_posix()
+        for path in (respelled(Path(glob)), real(glob)):
+            for base in (root.absolute(), real(root)):
+                if path.is_relative_to(base):
+                    return path.relative_to(base).as_posix()
     return glob
 
 
 def _name_pattern(part: str) -> re.Pattern[str] | None:
     """None for `**`. A name also matches itself, so that "[2019] Rome" needs no escaping."""
     return None if part == "**" else re.compile(rf"{re.escape(part)}\Z|{translate(part)}")
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).lower()

@@ -21,6 +21,7 @@ from foundyou_cli.photos.names import (
     is_photo,
     is_raw,
 )
+from foundyou_cli.photos.paths import real
 
 __all__ = ["Folder", "is_raw", "scan"]
 
@@ -117,7 +118,7 @@ class _Scan:
                 wanted = name.lower() in APPLE_ORIGINALS if is_library else not is_junk_folder(name)
                 if wanted and not self._excludes.match(prefix + name, True):
                     if entry.is_symlink():
-                        self._queue_link(_Place(prefix + name, os.path.realpath(entry.path), folder.device))
+                        self._queue_link(_Place(prefix + name, str(real(entry.path)), folder.device))
                     else:
                         subfolders.append(_Place(prefix + name, entry.path, folder.device))
             elif name.endswith(CLOUD_STUBS) and not name.startswith("._"):

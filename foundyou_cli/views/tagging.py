@@ -5,6 +5,7 @@ from pathlib import Path
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.store import Store
+from foundyou_cli.photos.paths import real
 from foundyou_cli.search.match import Match, Verdict
 from foundyou_cli.views.xmp import Tagged, tag_photo
 
@@ -15,12 +16,13 @@ def tag_matches(
     """A sidecar that cannot be written does not stop the others."""
     thing = store.things.get(name)
     unplaced = {answer.photo_key for answer in thing.answers if answer.box is None}
+    inside = real(folder) if folder else None
     for match in matches:
         if match.verdict is not Verdict.MATCH:
             continue
         box = None if match.photo.key in unplaced else match.box
         for path in store.catalog.present_paths(match.photo):
-            if folder and not path.is_relative_to(folder.resolve()):
+            if inside and not path.is_relative_to(inside):
                 continue
             try:
                 yield tag_photo(path, thing.name, box, match.photo.size, dry_run)
