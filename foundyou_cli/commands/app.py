@@ -2,6 +2,7 @@
 
 import os
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from typer import Exit, Option, Typer
 
 from foundyou_cli.commands.console import complain
 from foundyou_cli.commands.eval import eval_
+from foundyou_cli.commands.expansion import expanding
 from foundyou_cli.commands.find import find
 from foundyou_cli.commands.fit import fit
 from foundyou_cli.commands.forget import forget
@@ -34,9 +36,9 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (index, find, segment, search, remember, confirm, reject, tag, status, forget, train):
-    app.command()(command)
-app.command("eval")(eval_)
-app.command("open")(open_)
+    app.command()(expanding(command))
+app.command("eval")(expanding(eval_))
+app.command("open")(expanding(open_))
 app.add_typer(things, name="things")
 app.add_typer(fit, name="fit")
 
@@ -69,6 +71,8 @@ def _foundyou(
 def main() -> None:
     # NumPy's products here are tiny, and its idle threads would spin on the cores that the networks need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may be outside the code page
     try:
         app(rejoined(sys.argv[1:]), prog_name="foundyou")
     except (FoundYouError, OSError) as error:

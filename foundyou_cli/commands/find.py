@@ -87,6 +87,8 @@ def find(
     overlays_to, cutouts_to, album_to = (
         Exporter(each) if each else None for each in (overlays, cutouts, album)
     )
+    if album_to and not (album_to.takes_links or copy):
+        note("The album gets copies, because links cannot be made there (Windows needs Developer Mode).")
     with Library(library, device=device, weights=weights) as opened:
         if pick:
             references = prompting.picked(opened.models, references)

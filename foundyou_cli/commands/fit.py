@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from foundyou_cli.commands.console import say, tracked
+from foundyou_cli.commands.expansion import expanding
 from foundyou_cli.commands.options import Device, WeightsFile
 from foundyou_cli.commands.train import Data, Out, Seed
 from foundyou_cli.evaluation.figures import TITLES, columns, figure_text
@@ -26,6 +27,7 @@ def _describe() -> None:
 
 
 @fit.command()
+@expanding
 def whitening(
     data: Data,
     out: Out,
@@ -50,6 +52,7 @@ def whitening(
 
 
 @fit.command()
+@expanding
 def ranges(
     data: Data,
     out: Out,
@@ -84,6 +87,7 @@ def ranges(
 
 
 @fit.command()
+@expanding
 def animals(data: Data, out: Out, device: Device = "auto") -> None:
     """Fit the direction that tells animals from other things, on things named by ImageNet synset.
 
@@ -100,6 +104,7 @@ def animals(data: Data, out: Out, device: Device = "auto") -> None:
 
 
 @fit.command()
+@expanding
 def calibration(
     evidence: Annotated[
         list[Path], Argument(help="Files that `foundyou eval --evidence` wrote.", show_default=False)

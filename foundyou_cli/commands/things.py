@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Typer
 
 from foundyou_cli.commands.console import note, say
+from foundyou_cli.commands.expansion import expanding
 from foundyou_cli.commands.options import Json, LibraryFolder, Name
 from foundyou_cli.views.lines import print_json
 from foundyou_cli.views.text import counted
@@ -79,6 +80,7 @@ def delete(context: Context, name: Name, library: LibraryFolder = None) -> None:
 
 
 @things.command()
+@expanding
 def export(context: Context, file: File, library: LibraryFolder = None) -> None:
     """Write all names, references and answers to one file.
 
@@ -92,6 +94,7 @@ def export(context: Context, file: File, library: LibraryFolder = None) -> None:
 
 
 @things.command("import")
+@expanding
 def import_things(context: Context, file: File, library: LibraryFolder = None) -> None:
     """Merge an exported file into this library.
 

@@ -11,6 +11,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO, Any, Self, TypeVar
 
@@ -159,7 +160,11 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a decoder prints must not get among the replies
-    requests = _listen(os.fdopen(os.dup(0), "rb"), at_end=lambda: os._exit(0))  # the parent is gone
+    pipe = os.fdopen(os.dup(0), "rb")
+    # On Windows, loading NumPy's DLLs touches descriptor 0, and waits for any read of it (numpy#24290).
+    with Path(os.devnull).open("rb") as null:
+        os.dup2(null.fileno(), 0)
+    requests = _listen(pipe, at_end=lambda: os._exit(0))  # the parent is gone
     while (request := requests.get()) is not None:
         _send(replies, _answer(request, started=lambda: _send(replies, b"")))
 

@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from foundyou_cli.photos.atomic import publish_new, staging, told_plainly, write
 from foundyou_cli.photos.fingerprint import bytes_key, content_key
 from foundyou_cli.photos.manifest import Output, append_to_manifest, read_manifest
 from foundyou_cli.photos.names import refuse_apple_library
+from foundyou_cli.photos.paths import real
 
 NAME_BYTES = 255  # the limit of common file systems
 TAIL_CHARACTERS = 16  # kept at the end of a shortened name, where "-overlay" or a counter stands
@@ -34,6 +36,19 @@ class OutputFolder:
             if output.name == Path(output.name).name:  # a line can never point out of the folder
                 self._slots[output.slot].append(output)
 
+    @cached_property
+    def takes_links(self) -> bool:
+        """Not on FAT, nor on Windows without Developer Mode. Raises if nothing can be written here."""
+        nearest = next(path for path in (self.folder, *self.folder.parents) if os.path.lexists(path))
+        with told_plainly(f"write to {self.folder}", ELSEWHERE), staging(nearest) as trial:
+            trial.mkdir()
+            try:
+                with suppress(OSError):
+                    (trial / "link").symlink_to("photo")
+                return (trial / "link").is_symlink()
+            finally:
+                shutil.rmtree(trial)
+
     def write(self, name: str, data: bytes, source: Path) -> Path:
         """Save what was made from `source`, in place of what the same call saved before."""
         slot = _slot("write", name, os.path.realpath(source))
@@ -41,7 +56,12 @@ class OutputFolder:
             return self._save(data, slot, _spellings(name))
 
     def link(self, source: Path) -> Path:
-        """A symbolic link to `source`, unless the folder already holds it, a link to it or its copy."""
+        """A symbolic link to `source`, unless the folder already holds it, a link to it or its copy.
+
+        Where links cannot be made, it is a copy.
+        """
+        if not self.takes_links:
+            return self.copy(source)
         slot = _slot("album", os.path.realpath(source))
         with self._lock, told_plainly(f"link {source} in {self.folder}", "use --copy, or another folder"):
             if present := self._holding(source, slot) or self._own_link(source, slot):
@@ -118,7 +138,7 @@ class OutputFolder:
     def _holding(self, source: Path, slot: str) -> Path | None:
         """`source` itself if it lies in this folder, else its up-to-date copy."""
         source.stat()
-        if os.path.realpath(source.parent) == os.path.realpath(self.folder):
+        if real(source.parent) == real(self.folder):
             return self.folder / source.name
         return next(
             (path for path in self._untouched(slot) if content_key(path) == content_key(source)), None

@@ -44,7 +44,12 @@ class Exporter:
         """The thing alone on transparency."""
         return self._write(match, "cutout.png", png(cutout(_picture(match), match.outline)))
 
+    @property
+    def takes_links(self) -> bool:
+        return self._folder.takes_links
+
     def link(self, match: Match) -> Path:
+        """A symbolic link to the photo, or a copy where the folder takes no links."""
         return self._folder.link(match.photo.path)
 
     def unlink(self, match: Match) -> None:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -48,6 +49,10 @@ def test_noise_and_ctrl_c_do_nothing(child, capfd):
         assert child.call(os.write, stream, b"noise", timeout=30) == 5
     assert child.call(signal.raise_signal, signal.SIGINT, timeout=30) is None
     assert capfd.readouterr() == ("", "")
+
+
+def test_standard_input_is_not_the_pipe_that_the_child_waits_on(child):
+    assert os.path.samestat(child.call(os.fstat, 0, timeout=30), Path(os.devnull).stat())
 
 
 def test_close_ends_a_call_in_progress_and_starts_no_other(child):

@@ -1,5 +1,6 @@
 import errno
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -108,6 +109,20 @@ def test_a_drive_without_hard_links(out, sources, monkeypatch):
     monkeypatch.setattr(os, "link", refuse)
     for source in sources:
         OutputFolder(out).copy(source)
+    assert contents(out) == {"a.jpg": "one", "a (2).jpg": "two"}
+
+
+def test_an_album_gets_copies_where_links_cannot_be_made(out, sources, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EINVAL, "A required privilege is not held by the client")
+
+    before = sorted(tmp_path.iterdir())
+    assert OutputFolder(out).takes_links
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    assert not OutputFolder(out).takes_links
+    assert sorted(tmp_path.iterdir()) == before
+    for source in sources * 2:
+        assert not OutputFolder(out).link(source).is_symlink()
     assert contents(out) == {"a.jpg": "one", "a (2).jpg": "two"}
 
 
