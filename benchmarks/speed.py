@@ -24,8 +24,8 @@ from benchmarks.speed_rclip import Rclip
 from benchmarks.speed_timing import timed
 from foundyou_cli.library.indexer import index
 from foundyou_cli.library.store import Store
+from foundyou_cli.models.devices import choose_device
 from foundyou_cli.models.engine import Models
-from foundyou_cli.models.runtime import choose_device
 from foundyou_cli.photos.fingerprint import bytes_key
 
 FOUNDYOU = Path(sys.executable).with_name("foundyou")

@@ -4,8 +4,9 @@ import threading
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from foundyou_cli.models.devices import choose_device
 from foundyou_cli.models.regions import INDEX_DIMENSIONS
-from foundyou_cli.models.runtime import Runtime, choose_device, open_runtime
+from foundyou_cli.models.runtime import Runtime, open_runtime
 from foundyou_cli.models.weights import EDGES, Weights
 
 if TYPE_CHECKING:

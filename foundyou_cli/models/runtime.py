@@ -1,12 +1,7 @@
 """What runs the networks: OpenVINO on the CPU, torch on a GPU."""
 
-import platform
-import re
-import shutil
-import sys
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from foundyou_cli.errors import FoundYouError
 from foundyou_cli.models import hub
 from foundyou_cli.models.weights import EDGES, Weights
 
@@ -41,22 +36,6 @@ def fetch_files(network: Network) -> None:
         network.backbone.file.fetch()
 
 
-def choose_device(wanted: str) -> str:
-    """`cpu`, `cuda`, `cuda:N`, `mps`, or `torch` (the plain fp32 modules on the CPU), checked to exist."""
-    if wanted == "auto":
-        # Importing torch takes seconds, so first look for a sign of a GPU.
-        if shutil.which("nvidia-smi") and _exists("cuda"):
-            return "cuda"
-        return (
-            "mps" if (sys.platform, platform.machine()) == ("darwin", "arm64") and _exists("mps") else "cpu"
-        )
-    if not re.fullmatch(r"cpu|torch|mps|cuda(:\d+)?", wanted):
-        raise FoundYouError(f"unknown device {wanted!r}: use --device auto, cpu, cuda, cuda:N or mps")
-    if wanted not in ("cpu", "torch") and not _exists(wanted):
-        raise FoundYouError(f"torch finds no {wanted} device here: use --device cpu")
-    return wanted
-
-
 def open_runtime(device: str) -> Runtime:
     if device == "cpu":
         from foundyou_cli.models.cpu.runtime import OpenVinoRuntime
@@ -65,11 +44,3 @@ def open_runtime(device: str) -> Runtime:
     from foundyou_cli.models.torch_runtime import TorchRuntime
 
     return TorchRuntime("cpu" if device == "torch" else device)
-
-
-def _exists(device: str) -> bool:
-    import torch
-
-    if device == "mps":
-        return torch.backends.mps.is_available()
-    return torch.cuda.is_available() and int(device.partition(":")[2] or 0) < torch.cuda.device_count()

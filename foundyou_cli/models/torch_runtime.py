@@ -1,18 +1,21 @@
-"""The stages as plain torch modules, for CUDA and MPS."""
+"""The stages as plain torch modules, for CUDA and MPS.
+
+torch is imported when a stage first runs, which a search that is answered from the cache never asks for.
+"""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
 
 from foundyou_cli.errors import FoundYouError
-from foundyou_cli.models.networks.stages import load_stages
 from foundyou_cli.models.runtime import Array, Network, fetch_files
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 BATCH_SIZES = {"cuda": 32, "mps": 8, "cpu": 1}
 
@@ -21,21 +24,27 @@ class TorchRuntime:
     lanes = 2  # one batch is cut and sent while the other runs
 
     def __init__(self, device: str) -> None:
-        self.device = torch.device(device)
-        self.batch_size = BATCH_SIZES[self.device.type]
+        self.device, self._kind = device, device.partition(":")[0]
+        self.batch_size = BATCH_SIZES[self._kind]
         self._stages: dict[Network, dict[str, nn.Module]] = {}
         self._lock = threading.Lock()
-        self._half = self.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
 
-    def run(self, network: Network, stage: str, *inputs: Array) -> tuple[Tensor, ...]:
+    def run(self, network: Network, stage: str, *inputs: Array) -> tuple["Tensor", ...]:
         with self._turn():
+            import torch
+
+            from foundyou_cli.models.networks.stages import load_stages
+
             if network not in self._stages:
                 fetch_files(network)
                 self._stages[network] = {name: s.to(self.device) for name, s in load_stages(network).items()}
-            with torch.inference_mode(), torch.autocast(self.device.type, torch.bfloat16, self._half):
+            half = self._kind == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+            with torch.inference_mode(), torch.autocast(self._kind, torch.bfloat16, half):
                 return self._in_batches(self._stages[network][stage], inputs)
 
-    def numpy(self, array: Tensor) -> NDArray[Any]:
+    def numpy(self, array: "Tensor") -> NDArray[Any]:
+        import torch
+
         with self._turn():
             return (array.float() if array.dtype == torch.bfloat16 else array).cpu().numpy()
 
@@ -50,8 +59,10 @@ class TorchRuntime:
                 raise FoundYouError("the GPU is out of memory: free some, or use --device cpu") from error
             raise
 
-    def _in_batches(self, stage: nn.Module, inputs: tuple[Array, ...]) -> tuple[Tensor, ...]:
+    def _in_batches(self, stage: "nn.Module", inputs: tuple[Array, ...]) -> tuple["Tensor", ...]:
         """A batch that does not fit the device is halved, for this call and all later ones."""
+        import torch
+
         done: list[tuple[Tensor, ...]] = []
         start, count = 0, len(inputs[0])
         while start < count:
@@ -67,7 +78,9 @@ class TorchRuntime:
                 self.batch_size = size // 2
         return tuple(torch.cat(parts) for parts in zip(*done, strict=True))
 
-    def _sent(self, array: Array) -> Tensor:
+    def _sent(self, array: Array) -> "Tensor":
+        import torch
+
         return torch.tensor(array, device=self.device) if isinstance(array, np.ndarray) else array
 
 

@@ -33,7 +33,8 @@ class Batch(NamedTuple):
     masks: Tensor  # [M, S / 4, S / 4]
 
     def to(self, device: torch.device) -> "Batch":
-        return Batch(*(tensor.to(device, non_blocking=True) for tensor in self))
+        # Only CUDA keeps the source alive until the copy is done. MPS would read freed memory.
+        return Batch(*(tensor.to(device, non_blocking=device.type == "cuda") for tensor in self))
 
 
 def assemble(

@@ -10,10 +10,10 @@ from accelerate import Accelerator
 from safetensors.torch import save
 
 from foundyou_cli.errors import FoundYouError
+from foundyou_cli.models.devices import choose_device
 from foundyou_cli.models.networks.foundyou import FoundYou
 from foundyou_cli.models.networks.sam import load_sam
 from foundyou_cli.models.networks.stages import load_foundyou
-from foundyou_cli.models.runtime import choose_device
 from foundyou_cli.models.weights import SAM_2_1, SIDES, Weights, statement
 from foundyou_cli.photos.fingerprint import bytes_key
 from foundyou_cli.photos.outputs import write_file

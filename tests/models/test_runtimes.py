@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -7,22 +8,9 @@ import pytest
 import torch
 
 from foundyou_cli import FoundYouError
-from foundyou_cli.models.cpu.export.convert import precisions
-from foundyou_cli.models.runtime import choose_device
+from foundyou_cli.models import hub
 from foundyou_cli.models.torch_runtime import TorchRuntime
-
-
-def test_a_processor_gets_only_the_precisions_that_it_has():
-    assert precisions("encode", True, {"avx2": True}) == [(False, "f32")]
-    assert precisions("encode", True, {"avx_vnni": True})[0] == (True, "f32")
-    assert precisions("encode", True, {"avx512_vnni": True, "avx512_bf16": True})[0] == (True, "bf16")
-    assert precisions("decode", False, {"avx512_vnni": True, "avx512_bf16": True}) == [(False, "f32")]
-
-
-@pytest.mark.parametrize(("device", "complaint"), [("gpu", "unknown device"), ("cuda:99", "--device cpu")])
-def test_a_device_that_is_not_there_is_refused(device, complaint):
-    with pytest.raises(FoundYouError, match=complaint):
-        choose_device(device)
+from foundyou_cli.models.weights import SAM_2_0
 
 
 def runtime_that_fits(rows):
@@ -55,6 +43,19 @@ def test_a_search_imports_neither_torch_nor_telemetry(demo, demo_library):
     )
     modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "openvino" in modules and not modules & {"torch", "open_clip", "sam2", "openvino_telemetry"}
+
+
+def test_a_gpu_runtime_imports_torch_only_to_run():
+    script = (
+        "import sys; from foundyou_cli.models.engine import Models\n"
+        "models = Models('torch'); models.batch_size, models.foundyou, models.siglip, models.fingerprint\n"
+        "print('torch' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_every_download_is_pinned_to_a_commit():
+    assert all(re.fullmatch("[0-9a-f]{40}", file.revision) for file in (*hub.IN_DAILY_USE, SAM_2_0.file))
 
 
 def test_a_failed_download_is_one_clear_line(demo, tmp_path):

@@ -1,6 +1,7 @@
 """Each thing is a disc of its own colour in a grey world, so a picture tells what it shows."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import torch
 from PIL import Image, ImageFilter
 
 from foundyou_cli.training import pairing
+from foundyou_cli.training.batch import Batch
 from foundyou_cli.training.outlines import Outlines
 from foundyou_cli.training.pairing import Groups, Mined
 from foundyou_cli.training.passes import Table
@@ -92,3 +94,10 @@ def test_the_papers_reference_meets_four_positives_and_eight_negatives(studio):
     hues = list(map(hue_in, batch.references, batch.reference_masks))
     seen = [pixels_of_hue(batch.candidates[c], hues[r]) > 100 for r, c in batch.pairs]
     assert seen == batch.same.tolist()
+
+
+@pytest.mark.parametrize(("kind", "non_blocking"), [("cuda", True), ("mps", False)])
+def test_only_a_copy_to_cuda_may_outlive_its_batch(kind, non_blocking):
+    tensor = Mock()
+    Batch(*[tensor] * len(Batch._fields)).to(torch.device(kind))
+    tensor.to.assert_called_with(torch.device(kind), non_blocking=non_blocking)

@@ -9,12 +9,12 @@ import time
 from pathlib import Path
 
 import openvino as ov
-import platformdirs
 import xxhash
 from filelock import FileLock
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.models import hub
+from foundyou_cli.models.location import models_folder
 from foundyou_cli.models.runtime import STANDARD_NETWORKS, Network, fetch_files, network_name
 from foundyou_cli.models.weights import RANGES
 from foundyou_cli.photos.isolation import Isolated, WorkerDied
@@ -28,8 +28,7 @@ KEPT_SECONDS = 30 * 24 * 3600
 
 def compiled_folder(network: Network, core: ov.Core) -> Path:
     """The folder with the stages of `network`, compiled now if it is not there."""
-    cache = Path(os.environ.get("FOUNDYOU_MODELS") or platformdirs.user_cache_path("foundyou") / "models")
-    recipe = _recipe(core)
+    cache, recipe = models_folder(), _recipe(core)
     together = (network, *STANDARD_NETWORKS) if network in STANDARD_NETWORKS else (network,)
     folders = {each: cache / f"{network_name(each)}-{recipe}" for each in together}
     if not folders[network].exists():
