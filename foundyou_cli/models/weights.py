@@ -19,7 +19,7 @@ ANIMALS = SHIPPED / "animals.safetensors"
 RANGES = SHIPPED / "ranges.safetensors"
 
 SIDES = range(64, 1024 + 1, 32)  # pixels: the encoder's last stage has a stride of 32
-TORCH_SIGNATURES = (b"PK\x03\x04", b"\x80\x02\x8a\x0a")  # a zip archive, or torch's earlier plain pickle
+TORCH_SIGNATURE = b"PK\x03\x04"  # `torch.save` writes a zip archive
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Weights:
             if content_key(path) == content_key(STARTER):
                 return cls()
             with path.open("rb") as file:
-                if file.read(4) in TORCH_SIGNATURES:
+                if file.read(4) == TORCH_SIGNATURE:
                     from foundyou_cli.models.checkpoint import read_published
 
                     read_published(path)

@@ -1,22 +1,26 @@
 """Weights files. The authors' checkpoint and SAM 2.0 are stand-ins in the same layout, made from ours."""
 
+import copy
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from huggingface_hub import constants
+from hydra.utils import instantiate
+from omegaconf import OmegaConf
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from skimage import data
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.models import hub
-from foundyou_cli.models.cpu.export.convert import _compile_stage
+from foundyou_cli.models.cpu.export import convert
 from foundyou_cli.models.networks.sam import load_sam
 from foundyou_cli.models.networks.stages import Stage, attend, load_foundyou
 from foundyou_cli.models.segmenter import Segmenter
@@ -60,11 +64,11 @@ def hub_cache(tmp_path_factory, sam_2_0):
 
 @pytest.fixture
 def open_published(tmp_path, hub_cache, monkeypatch):
-    def opened(state, **options):
+    def opened(state):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(hub_cache))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
         monkeypatch.setattr("foundyou_cli.models.hub.IN_DAILY_USE", ())
-        torch.save({"model": state}, tmp_path / "foundyou.pth", **options)
+        torch.save({"model": state}, tmp_path / "foundyou.pth")
         return Weights.open(tmp_path / "foundyou.pth")
 
     return opened
@@ -77,7 +81,7 @@ def saved(path, tensors, metadata=STATED):
 
 def test_the_starter_needs_no_heavy_import_and_has_its_ranges():
     script = (
-        "import sys; from foundyou_cli.models.weights import SAM_2_0, Weights; Weights.open(None).fingerprint; "
+        "import sys; from foundyou_cli.models.weights import Weights; Weights.open(None).fingerprint; "
         "assert not {'torch', 'numpy', 'safetensors'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -151,9 +155,8 @@ def test_pickled_code_is_not_run(tmp_path, open_published):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("zipped", [True, False])
-def test_the_authors_file_has_its_own_conventions(open_published, authors_state, zipped):
-    weights = open_published(authors_state, _use_new_zipfile_serialization=zipped)
+def test_the_authors_file_has_its_own_conventions(open_published, authors_state):
+    weights = open_published(authors_state)
     assert (weights.side, weights.own_score, weights.most_references) == (1024, True, 7)
     assert weights.backbone.file.repository == "facebook/sam2-hiera-small"
 
@@ -182,6 +185,15 @@ def test_the_authors_references_are_uncropped_soft_and_at_most_seven(open_publis
     np.testing.assert_allclose(marked.memory.features, soft.features, atol=1e-3)
     six, seven, nine = (segmenter.compare(encoded, [marked.memory] * count)[0] for count in (6, 7, 9))
     assert six != seven == nine
+
+
+def with_own_attention(sam, config):
+    """`load_sam` leaves out the rotary attention that `FoundYou.attend` replaces."""
+    own = instantiate(OmegaConf.create((files("sam2") / config).read_text()).model.memory_attention)
+    own.load_state_dict(sam.memory_attention.state_dict())
+    sam = copy.deepcopy(sam)
+    sam.memory_attention = own.eval()
+    return sam
 
 
 def sam_attend(sam, coarse, memories, pointers, consecutive):
@@ -213,10 +225,12 @@ def random_inputs(count):
 @pytest.mark.parametrize("published", [False, True])
 @torch.no_grad()
 def test_attend_is_sams_own_memory_path(open_published, authors_state, published):
-    model = load_foundyou(replace(open_published(authors_state) if published else Weights(), side=SIDE))
+    weights = replace(open_published(authors_state) if published else Weights(), side=SIDE)
+    model = load_foundyou(weights)
+    sam = with_own_attention(model.sam, weights.backbone.config)
     for count in (1, 2, 3, 7):
         coarse, memories, pointers = random_inputs(count)
-        expected = sam_attend(model.sam, coarse, memories[0], pointers[0], published)
+        expected = sam_attend(sam, coarse, memories[0], pointers[0], published)
         torch.testing.assert_close(model.attend(coarse, memories, pointers), expected, atol=2e-4, rtol=0)
 
 
@@ -224,8 +238,9 @@ def test_attend_is_sams_own_memory_path(open_published, authors_state, published
 def test_compiled_slots_follow_the_number_of_references(open_published, authors_state):
     model = load_foundyou(replace(open_published(authors_state), side=SIDE))
     model.sam.maskmem_tpos_enc *= 10  # so that a wrong slot shows above the error of half precision
-    compiled = _compile_stage("attend", Stage(model, attend).eval(), random_inputs(1), {})
     inputs = random_inputs(4)
-    actual, right = torch.tensor(compiled([x.numpy() for x in inputs])[0]), model.attend(*inputs)
+    right = model.attend(*inputs)
+    exported = convert.converted(Stage(model, attend).eval(), random_inputs(1), (1, 2))
+    actual = torch.tensor(convert.ov.compile_model(exported, "CPU")([x.numpy() for x in inputs])[0])
     model.consecutive = False
     assert (actual - right).norm() < (model.attend(*inputs) - right).norm() / 3
