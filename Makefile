@@ -3,14 +3,21 @@ PYTHON ?= python3
 DATASETS ?= ../shared
 
 BIN := .venv/bin
+UV := $(CURDIR)/.uv/bin/uv
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: run demo test test-datasets test-install test-tools lint bench speed scale
+.PHONY: run demo test test-datasets test-install test-lowest test-tools lock lint bench speed scale
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet uv
+
+.venv/installed: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --quiet --locked --extra dev --python $(PYTHON)
 	touch $@
+
+lock: | $(UV)
+	$(UV) lock --python $(PYTHON) $(ARGS)
 
 run: .venv/installed
 	$(BIN)/foundyou $(ARGS)
@@ -27,7 +34,11 @@ test-datasets: .venv/installed
 	FOUNDYOU_DATASETS=$(DATASETS) $(BIN)/pytest -m datasets
 
 test-install: .venv/installed
-	bash tests/installed.sh
+	UV=$(UV) bash tests/installed.sh $(ARGS)
+
+test-lowest: .venv/installed
+	$(UV) pip compile --quiet --resolution lowest-direct pyproject.toml >.venv/lowest.txt
+	UV=$(UV) UV_CONSTRAINT=$(CURDIR)/.venv/lowest.txt bash tests/installed.sh
 
 test-tools:
 	@for tool in chromium exiftool strace; do command -v $$tool >/dev/null || missing=yes; done; \

@@ -102,6 +102,6 @@ def _export_stand_in(path):
         (torch.zeros(2, 3, 256, 256),),
         path,
         input_names=["input"],
-        dynamic_axes={"input": {0: "batch"}},
-        dynamo=False,
+        dynamic_shapes=[{0: "batch"}],
+        external_data=False,
     )

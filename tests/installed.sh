@@ -1,22 +1,40 @@
 #!/usr/bin/env bash
-# Builds a wheel (or takes the requirement given, such as git+file://$PWD), installs it outside the checkout,
-# and runs the three main commands. The dependencies are borrowed from .venv, so torch is installed only once.
+# Installs as a new user does, and runs the three main commands on the demo's photos.
+#
+#   tests/installed.sh [REQUIREMENT]    such as git+file://$PWD; by default a wheel of this checkout
+#
+# UV_PYTHON picks the Python. The versions are the newest that resolve, unless UV_CONSTRAINT names others.
 set -euo pipefail
-own=$PWD/.venv/bin/python
+uv=${UV:-uv}
+own=$PWD/.venv/bin/python  # it only makes the photos and reads the results
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 "$own" -m examples.demo_photos "$work"
-"$own" -m pip wheel --quiet --no-deps --wheel-dir "$work" "${1:-.}"
+[ $# -gt 0 ] || "$uv" build --quiet --wheel --out-dir "$work"
 cd "$work"
-"$own" -m venv env
-packages='import sysconfig; print(sysconfig.get_path("purelib"))'
-env/bin/pip install --quiet --no-deps ./*.whl
-"$own" -c "$packages" >"$(env/bin/python -c "$packages")/borrowed.pth"
-env/bin/python -c 'import foundyou_cli, sys; assert foundyou_cli.__file__.startswith(sys.prefix)'
+unset PYTHONPATH "${!FOUNDYOU_@}"
+export UV_TOOL_DIR=$work/tools UV_TOOL_BIN_DIR=$work/bin PATH=$work/bin:$PATH
+export FOUNDYOU_LIBRARY=$work/library FOUNDYOU_MODELS=$work/models
+"$uv" tool install --quiet --refresh "${1:-$(ls ./*.whl)}"
+tools/foundyou-cli/bin/python --version
+"$uv" pip freeze --quiet --python tools/foundyou-cli | grep -E '^(torch|openvino|pillow|numpy)=='
 
-export FOUNDYOU_LIBRARY=$work/library
-env/bin/foundyou index photos
-env/bin/foundyou find cup.jpg photos/launch.jpg --box 75,15,482,390 --overlays out --report report.html
-env/bin/foundyou segment cup.jpg photos/portrait.jpg --out out
-ls out/{reference.cup.jpg,cat-and-cup.overlay.jpg,portrait.mask.png} report.html
+foundyou index photos
+foundyou find cup.jpg --box 75,15,482,390 --overlays found --report report.html --json >found.jsonl
+foundyou segment cup.jpg photos/portrait.jpg --box 75,15,482,390 --out outlined
+
+"$own" - <<'PYTHON'
+import json
+from pathlib import Path
+
+from PIL import Image
+
+results = map(json.loads, Path("found.jsonl").read_text().splitlines())
+matches = {Path(result["path"]).stem for result in results if result["verdict"] == "match"}
+assert matches == {"cat-and-cup", "launch", "portrait"}, matches
+assert Path("found/cat-and-cup.overlay.jpg").exists() and "launch.jpg" in Path("report.html").read_text()
+box = Image.open("outlined/portrait.mask.png").getbbox()
+assert max(abs(edge - pasted) for edge, pasted in zip(box, (11, 341, 159, 479))) <= 8, box
+print("The clean install finds and outlines the cup.")
+PYTHON

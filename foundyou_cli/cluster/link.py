@@ -17,7 +17,7 @@ try:
     from distributed.client import ClosedClientError
     from distributed.utils import silence_logging_cmgr
 except ImportError as error:
-    raise FoundYouError("--cluster needs Dask: run `pip install 'dask[distributed]'`") from error
+    raise FoundYouError("--cluster needs Dask: run `uv tool install '.[cluster]'` in the checkout") from error
 
 ANSWER_SECONDS = 5  # for a scheduler to answer a new connection, and to have a first worker
 LULL_SECONDS = 60  # with no worker or no answer during a run: time enough for a restart

@@ -60,7 +60,7 @@ def train(
       foundyou train ~/datasets/uned --out paper.safetensors --recipe paper --resume
     """
     if not find_spec("accelerate"):
-        raise FoundYouError("training needs the `train` extra: pip install accelerate")
+        raise FoundYouError("training needs an extra: run `uv tool install '.[train]'` in the checkout")
     from foundyou_cli.models.weights import Weights
     from foundyou_cli.training import train as training
     from foundyou_cli.training.recipes import RECIPES

@@ -154,7 +154,7 @@ def test_without_dask_the_fix_is_named(library, photos, monkeypatch):
     for name in ("foundyou_cli.cluster.client", "foundyou_cli.cluster.link"):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(FoundYouError, match="needs Dask: run `pip install"):
+    with pytest.raises(FoundYouError, match="needs Dask: run `uv tool install"):
         library.index(photos, cluster=f"tcp://127.0.0.1:{free_port()}")
 
 

@@ -127,7 +127,7 @@ def test_bad_options_get_a_clear_error(labelled, tmp_path, monkeypatch):
     with pytest.raises(FoundYouError, match="no file"):
         command(labelled, "--out", tmp_path / "new", "--from", tmp_path / "absent")
     monkeypatch.setitem(sys.modules, "accelerate", None)
-    with pytest.raises(FoundYouError, match=r"pip install accelerate"):
+    with pytest.raises(FoundYouError, match=r"uv tool install '\.\[train\]'"):
         command(labelled, "--out", tmp_path / "new")
 
 
