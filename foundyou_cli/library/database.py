@@ -72,7 +72,7 @@ class Database:
             self._idle.append(sql)
 
     def _connect(self) -> Sql:
-        sql = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        sql = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         sql.executescript("""
             PRAGMA foreign_keys = ON;
             PRAGMA secure_delete = ON;
