@@ -6,7 +6,7 @@ BIN := .venv/bin
 UV := $(CURDIR)/.uv/bin/uv
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: run demo test test-datasets test-install test-lowest test-tools lock lint bench speed scale
+.PHONY: run demo test test-datasets test-install test-lowest test-wine test-tools lock lint bench speed scale
 
 $(UV):
 	$(PYTHON) -m venv .uv
@@ -39,6 +39,9 @@ test-install: .venv/installed
 test-lowest: .venv/installed
 	$(UV) pip compile --quiet --resolution lowest-direct pyproject.toml >.venv/lowest.txt
 	UV=$(UV) UV_CONSTRAINT=$(CURDIR)/.venv/lowest.txt bash tests/installed.sh
+
+test-wine: .venv/installed
+	UV=$(UV) bash tests/wine.sh $(ARGS)
 
 test-tools:
 	@for tool in chromium exiftool strace; do command -v $$tool >/dev/null || missing=yes; done; \
