@@ -82,7 +82,7 @@ class Cache:
         """On a connection of its own, so that no thread holds on to a deleted file."""
         create_private(self.path)
         try:
-            with closing(sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None)) as sql, sql:
+            with closing(sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)) as sql, sql:
                 sql.executescript(
                     "PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"
                 )
