@@ -22,6 +22,8 @@ from skimage import data
 
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.photos.decode import decode, decode_header
+from foundyou_cli.photos.jxl_header import parse_header
+from foundyou_cli.photos.named_colours import LINEAR, ColourSpace
 
 pillow_heif.register_heif_opener()
 
@@ -150,6 +152,11 @@ JXL_FILES = {
 def test_the_headers_of_a_jxl_are_followed(read, name):
     expected = [100, 100, 100] if name == "PQ" else [200, 100, 50]
     assert colour(read(bytes.fromhex(JXL_FILES[name]))) == pytest.approx(expected, abs=2)
+
+
+def test_a_lossy_jxl_with_an_icc_profile_is_known_to_come_out_as_linear_light():
+    header = parse_header(bytes.fromhex("ff0aba1220b80552f28833a0"))  # how the reference encoder began one
+    assert (header.size, header.orientation, header.colours) == ((450, 600), 6, ColourSpace(transfer=LINEAR))
 
 
 @settings(max_examples=40)
