@@ -3,9 +3,8 @@
     python -m benchmarks.quality DATASETS WORKDIR [NAME...] [--queries N]
 
 NAME:N limits one row's queries. WORKDIR keeps one index and cache for all rows, and each row's evidence.
-Verdicts are cross-validated: a thing is judged by a calibration that was fitted without it, to the latest
-evidence of things, small, subjects, cartons and the absent rows. So those are run first and printed
-together, and each is told on standard error as it ends, with the shipped calibration's verdicts.
+The verdicts are the shipped calibration's. For objects, a last column has those of a calibration that was
+fitted without the row's things, to the latest evidence of the rows in `CALIBRATED_ON`.
 """
 
 import argparse
@@ -14,14 +13,14 @@ import re
 import subprocess
 import sys
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does, and before NumPy loads
 
 from benchmarks.bursts import make_bursts
 from benchmarks.pasted import make_pasted
-from benchmarks.teaching import score_teaching
+from benchmarks.stability import score_stability
 from foundyou_cli.api import open_models
 from foundyou_cli.commands.console import note, tracked
 from foundyou_cli.errors import FoundYouError
@@ -34,7 +33,7 @@ from foundyou_cli.evaluation.layouts import read_benchmark
 from foundyou_cli.evaluation.retrieval import Figures, Protocol, score_retrieval
 from foundyou_cli.evaluation.segmentation import score_segmentation
 from foundyou_cli.models.engine import Models
-from foundyou_cli.training.calibration import held_out_fits, held_out_tally
+from foundyou_cli.training.calibration import held_out_tally
 
 
 @dataclass(frozen=True)
@@ -43,32 +42,48 @@ class Row:
     protocol: Protocol = Protocol()  # noqa: RUF009 (frozen)
     shots: int = 1
     deep: bool = False
-    teach: bool = False
+    stability: bool = False
     things: str = ".*"  # which of the set's queries
 
 
 SETS = ("things", "small", "subjects", "cartons")
-CALIBRATED_ON = (*SETS, "absent", "absent-subjects")  # or a fit would count on the thing being there
+HOMES = ("belongings", "album", "household", "pets", "pair")
+ABSENT = ("things", "subjects", "belongings", "cartons")
+# With absent things, or a fit would count on the thing being there.
+CALIBRATED_ON = (*SETS, "belongings", "album", *(f"absent-{name}" for name in ABSENT))
+MARKED = (PromptKind.MASK, PromptKind.BOX, PromptKind.POINT)
 ROWS = {
-    **{name: Row(name) for name in SETS},
+    **{name: Row(name) for name in (*SETS, *HOMES)},
+    **{f"absent-{name}": Row(name, Protocol(absent=True, top_k=5)) for name in ABSENT},
+    "absent-shibas": Row("pets", things="absent.*"),
+    "pair-dog": Row("pair", things="pet0"),
+    "pair-cat": Row("pair", things="pet1"),
+    "belongings-words": Row("belongings", Protocol(PromptKind.WORDS, top_k=16)),
+    "belongings-3": Row("belongings", Protocol(PromptKind.NONE, top_k=16), shots=3, things="(?!elephant).*"),
+    **{
+        f"answers-{name}": Row(name, Protocol(answers=5))
+        for name in ("household", "album", "pets", "cartons")
+    },
+    **{f"stable-{name}": Row(name, stability=True) for name in (*SETS, *HOMES)},
     **{f"{name}-50": Row(name, Protocol(top_k=50)) for name in SETS},
     "things-3": Row("things", shots=3),
     **{f"{name}-deep": Row(name, deep=True) for name in SETS},
-    **{f"masks-{kind}": Row("masks", Protocol(kind)) for kind in PromptKind},
-    "absent": Row("things", Protocol(absent=True)),
-    "absent-subjects": Row("subjects", Protocol(absent=True)),
+    **{f"masks-{kind}": Row("masks", Protocol(kind)) for kind in MARKED},
     "crowd": Row("pasted"),
     "bursts": Row("bursts"),
     "bursts-undated": Row("undated"),
-    "teaching-cartons": Row("cartons", teach=True),
-    "teaching-dogs": Row("subjects", teach=True, things=r"dog\d*"),
 }
-GROUPS = {group: [name for name in ROWS if name.startswith(f"{group}-")] for group in ("masks", "teaching")}
+GROUPS = {
+    group: [name for name in ROWS if name.startswith(f"{group}-")]
+    for group in ("masks", "absent", "answers", "stable")
+}
+COLUMNS = TITLES | {"kept": "verdicts kept"}
 # The other sets whose photos are in each one's library.
 DISTRACTORS = {
     "things": ("everyday", "subjects"),
     "small": ("everyday", "subjects"),
     "subjects": ("everyday", "things"),
+    **dict.fromkeys(("household", "pets", "pair", "belongings"), ("everyday",)),
     "pasted": ("things",),
     "bursts": ("everyday", "subjects"),
     "undated": ("everyday", "subjects"),
@@ -100,13 +115,12 @@ class Bench:
         else:
             with open_gallery(self.workdir, self.models, row.deep) as gallery:
                 gallery.show(benchmark, list(map(self._photos, DISTRACTORS.get(row.set, ()))))
-                if row.teach:
-                    figures = score_teaching(gallery, queries)
+                if row.stability:
+                    figures = score_stability(gallery, queries)
                 else:
                     figures, pairs = score_retrieval(gallery, name, queries, row.protocol)
         if pairs:
-            is_whole = len(benchmark.queries) == len(wanted)
-            self.evidence(name if is_whole else f"partial/{name}").write_bytes(evidence_file(pairs))
+            self.evidence(name).write_bytes(evidence_file(pairs))
         return Result(name, len(benchmark.queries), figures, pairs)
 
     def evidence(self, name: str) -> Path:
@@ -136,40 +150,28 @@ class Bench:
         return made
 
 
-def line(name: str, queries: int, figures: Figures) -> str:
-    cells = {figure: figure_text(figure, figures.get(figure)) for figure in TITLES}
-    if "before" in figures:
-        name += f" ({figures['answers']:.1f} answers a thing)"
-        cells["map"] = f"{figure_text('map', figures['before'])} to {cells['map']}"
-    return f"| {name} | {queries} | {' | '.join(cells.values())} |"
+def line(result: Result) -> str:
+    cells = [figure_text(figure, result.figures.get(figure)) for figure in COLUMNS]
+    return f"| {result.name} | {result.queries} | {' | '.join(cells)} |"
 
 
 def print_table(bench: Bench, limits: dict[str, int | None]) -> None:
-    def timed(name: str) -> Result:
+    results = []
+    for name, limit in limits.items():
         start = time.monotonic()
-        result = bench.run(name, limits[name])
-        note(f"{time.monotonic() - start:.0f} s, as shipped: {line(name, result.queries, result.figures)}")
-        return result
-
-    first = {name: timed(name) for name in limits if name in CALIBRATED_ON}
-    saved = [name for name in CALIBRATED_ON if name not in first and bench.evidence(name).exists()]
-    evidence = [pair for result in first.values() for pair in result.pairs]
-    evidence += [pair for name in saved for pair in read_evidence(bench.evidence(name))]
-    note(f"Verdicts are cross-validated on: {', '.join([*first, *saved]) or 'each row alone'}.")
-    print(f"| benchmark | queries | {' | '.join(TITLES.values())} |")
-    print("| --- |" + " ---: |" * (len(TITLES) + 1), flush=True)
-    for name in sorted(limits, key=lambda name: name not in first):
-        result = first.get(name) or timed(name)
-        figures = result.figures | (held_out(evidence or result.pairs, result.pairs) if result.pairs else {})
-        print(line(name, result.queries, figures), flush=True)
-
-
-def held_out(evidence: list[Pair], pairs: list[Pair]) -> Figures:
-    try:
-        return asdict(held_out_tally(held_out_fits(evidence), pairs))
-    except FoundYouError as error:
-        note(f"No verdicts: {error}")
-        return asdict(held_out_tally([], []))
+        results.append(bench.run(name, limit))
+        note(f"{time.monotonic() - start:.0f} s: {line(results[-1])}")
+    files = [path for name in CALIBRATED_ON if (path := bench.evidence(name)).exists()]
+    evidence = [pair for path in files for pair in read_evidence(path)]
+    print(f"| benchmark | queries | {' | '.join(COLUMNS.values())} | left out: precision / recall |")
+    print("| --- |" + " ---: |" * (len(COLUMNS) + 2))
+    for result in results:
+        objects = [
+            pair for pair in result.pairs if not (pair.is_animal or ROWS[result.name].protocol.answers)
+        ]
+        held_out = held_out_tally(evidence, objects)
+        shares = (figure_text("", share) for share in (held_out.precision, held_out.recall))
+        print(line(result), " / ".join(shares) if objects else "", "|")
 
 
 def main() -> None:

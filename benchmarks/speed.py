@@ -157,7 +157,8 @@ class Speed:
     def index_afresh(self, photos, depth, device="cpu"):
         for path in photos.iterdir():
             path.read_bytes()  # into the file cache, where the baseline will find it too
-        run = self.foundyou("index", photos, depth, "--library", self.emptied("library-fresh"), device=device)
+        library = self.emptied("library-fresh")
+        run = self.foundyou("index", photos, depth, "--no-pets", "--library", library, device=device)
         if run.number(r"([\d,]+) embedded") != _count(photos):
             raise SystemExit(f"not all of {photos} was indexed:\n{run.screen[-2000:]}")
         return run, _count(photos)

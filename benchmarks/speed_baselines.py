@@ -17,7 +17,7 @@ from foundyou_cli.models.weights import Weights
 from foundyou_cli.photos.decode import decode
 from foundyou_cli.photos.masks import Outline
 from foundyou_cli.photos.prompts import Reference
-from foundyou_cli.search.marking import cut, mark
+from foundyou_cli.search.query.marking import cut, mark
 
 PAPER = Weights(side=1024)
 PLAIN_SAMPLE = 8  # photos, as one batch

@@ -6,7 +6,7 @@ Heavy modules are imported where they are used, so that `status` and an `index` 
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -30,7 +30,11 @@ from foundyou_cli.search.match import Match
 
 if TYPE_CHECKING:
     from foundyou_cli.cluster.client import Cluster
-    from foundyou_cli.search.search import Search
+    from foundyou_cli.search.decide.calibration import Calibrations
+    from foundyou_cli.search.pets import Pet
+    from foundyou_cli.search.query.query import View
+    from foundyou_cli.search.results import Search
+    from foundyou_cli.search.teaching import Lesson, Teacher
     from foundyou_cli.views.xmp import Tagged
 
 AnyPath = str | PathLike[str]
@@ -63,6 +67,7 @@ class Library:
         self,
         *folders: AnyPath,
         deep: bool | None = None,
+        pets: bool = True,
         excludes: Sequence[str] | None = None,
         progress: Report | None = None,
         cluster: str | None = None,
@@ -72,7 +77,7 @@ class Library:
         `cluster` is the address of a Dask scheduler, whose workers then do the reading and embedding.
         """
         tops = list(map(_path, folders))
-        run = partial(index, self.store, self.models, tops, excludes=excludes, progress=progress)
+        run = partial(index, self.store, self.models, tops, pets=pets, excludes=excludes, progress=progress)
         if cluster is None:
             return run(deep=self.models.device.startswith("cuda") if deep is None else deep)
         with closing(self._connect(cluster)) as workers:
@@ -92,6 +97,8 @@ class Library:
         self,
         *references: Reference | AnyPath,
         thing: str | Sequence[str] = (),
+        any_of: bool = False,
+        without: str | Sequence[str] = (),
         folder: AnyPath | None = None,
         since: When | None = None,
         until: When | None = None,
@@ -100,39 +107,57 @@ class Library:
         last_seen: bool = False,
         cluster: str | None = None,
     ) -> "Search":
-        """Start a search for what the references show, or for a named thing, or for photos with several.
+        """Start a search for what the references show, or for a named thing, or for several.
 
+        Of several things a photo must have all, or with `any_of` one; and none of those that it is `without`.
         `cluster` is the address of a Dask scheduler, whose workers then do the re-ranking.
         """
-        from foundyou_cli.search import routes
-        from foundyou_cli.search.examples import thing_query
-        from foundyou_cli.search.memo import Memo
-        from foundyou_cli.search.references import reference_query
-        from foundyou_cli.search.search import Route, Search
+        from foundyou_cli.search.cache import Memo
+        from foundyou_cli.search.encode import encode_query
+        from foundyou_cli.search.find import Find, LastSeen
+        from foundyou_cli.search.query.things import NamedThing
+        from foundyou_cli.search.several import Several
+        from foundyou_cli.search.shortlist import rounds
 
-        names = [thing] if isinstance(thing, str) else list(thing)
-        if bool(references) == bool(names):
+        store, models, wanted, unwanted = self.store, self.models, _names(thing), _names(without)
+        if bool(references) == bool(wanted):
             raise FoundYouError("say what to find: either reference photos or --thing NAME")
+        if references and (unwanted or any_of):
+            raise FoundYouError("--any and --without go with --thing: name it with `foundyou remember` first")
         if (top_k is not None) + exhaustive + last_seen > 1:
             raise FoundYouError("give only one of --top-k, --exhaustive and --last-seen")
         if top_k is not None and top_k < 1:
             raise FoundYouError("--top-k must be 1 or more")
-        things, scope = list(map(self.store.things.get, names)), self._scope(folder, since, until)
-        route: Route = routes.until_dry
+        things = [NamedThing.load(store, models, name) for name in (*wanted, *unwanted)]
+        scope = self._scope(folder, since, until)
+        extent: rounds.Extent = rounds.until_dry
+        kind = Find
         if top_k or exhaustive:
-            route = partial(routes.top, top_k or math.inf)
+            extent = partial(rounds.top, top_k or math.inf)
         elif last_seen and len(things) < 2:  # the newest photo of one thing need not have the other
-            route = routes.newest_first
-        scouts = None if cluster is None else self._kept_cluster(cluster)
+            extent, kind = rounds.newest_first, LastSeen
+        workers = None if cluster is None else self._kept_cluster(cluster)
+        start = partial(kind, store, models, scope, self.calibrations, workers)
         if references:
-            memo = Memo(self.store.cache, self.models.fingerprint)
-            query = reference_query(self.models, memo, _marked(references))
-            return Search(self.store, self.models, query, scope, route, scouts=scouts)
-        for each in things:
-            query = thing_query(self.store, self.models, each)
-            search = Search(self.store, self.models, query, scope, route, each, scouts)
-            route = partial(routes.together, search)
-        return search
+            return start(
+                encode_query(models, Memo(store.cache, models.fingerprint), _marked(references)), None, extent
+            )
+        starts = [partial(start, each.query(), each) for each in things]
+        if len(starts) == 1:
+            return starts[0](extent)
+        return Several(starts[: len(wanted)], starts[len(wanted) :], extent, any_of)
+
+    def pets(self) -> "list[Pet]":
+        """The animals that recur, the most photographed first."""
+        from foundyou_cli.search.pets import list_pets
+
+        return list_pets(self.store, self.models, self._whole_library(), self.calibrations)
+
+    def awaits_pets_pass(self) -> bool:
+        from foundyou_cli.library.detections import awaits_pets_pass
+
+        with self.store.database.reading() as sql:
+            return bool(awaits_pets_pass(sql))
 
     def search(
         self,
@@ -150,22 +175,34 @@ class Library:
         hits = shortlist(self.store, self.models.siglip.words(words), limit, scope, self.models.vector_space)
         return [hit.photo for hit in hits]
 
-    def remember(self, name: str, *references: Reference | AnyPath) -> list[Path]:
-        """Name a thing, or add references to it. Returns those without a prompt that it was not found in."""
+    def remember(
+        self, name: str, *references: Reference | AnyPath, group: int | None = None
+    ) -> "Lesson[View]":
+        """Name a thing, or add references to it: these, or the best views of a group of `pets`."""
+        from foundyou_cli.search.pets import references_of
         from foundyou_cli.search.teaching import remember
 
-        return remember(self.store, self.models, name, _marked(references))
+        if bool(references) == (group is not None):
+            raise FoundYouError("say what to remember: either photos of it or --group ID")
+        given = _marked(references) if group is None else references_of(self.store, self.pets(), group)
+        return remember(self.store, self.models, name, given)
 
-    def confirm(self, name: str, *photos: Reference | AnyPath) -> list[Path]:
-        """Say that these photos show the thing. Returns those that need a prompt to tell its place."""
-        from foundyou_cli.search.teaching import answer
+    def confirm(self, name: str, *photos: Reference | AnyPath) -> "Lesson[Match]":
+        """Say that these photos show the thing."""
+        return self._teacher(name).answer(_marked(photos), is_it=True)
 
-        return answer(self.store, self.models, name, _marked(photos), is_it=True)
+    def reject(self, name: str, *photos: Reference | AnyPath) -> "Lesson[Match]":
+        return self._teacher(name).answer(_marked(photos), is_it=False)
 
-    def reject(self, name: str, *photos: Reference | AnyPath) -> None:
-        from foundyou_cli.search.teaching import answer
+    def things_in(self, photo: AnyPath, *names: str) -> list[Match]:
+        """One photo's result for each named thing, or for those given, best first. It need not be indexed."""
+        from foundyou_cli.search.source import Source
 
-        answer(self.store, self.models, name, _marked(photos), is_it=False)
+        source = Source.open(_path(photo))
+        matches = (
+            self._teacher(name).check(source) for name in names or [each.name for each in self.things()]
+        )
+        return sorted(matches, key=lambda match: -match.score)
 
     def undo(self, name: str, *photos: AnyPath) -> int:
         """Take back the answers for these photos. Returns how many there were."""
@@ -183,9 +220,10 @@ class Library:
 
     def delete(self, name: str) -> None:
         """Remove a named thing with its references and answers."""
-        examples = self.store.things.get(name).examples
+        spelt = self.store.things.spelling(name)
+        digests = [entry.digest for entry in self.store.things.entries() if entry.thing == spelt]
         self.store.things.delete(name)
-        self.store.cache.remove(example.digest for example in examples)
+        self.store.cache.remove(digests)
 
     def export_things(self, file: AnyPath) -> None:
         from foundyou_cli.library.exchange import export_things
@@ -214,6 +252,20 @@ class Library:
 
         found = self.find(thing=name, folder=folder).run().matches if matches is None else matches
         return list(tag_matches(self.store, name, found, _optional_path(folder), dry_run))
+
+    @cached_property
+    def calibrations(self) -> "Calibrations":
+        from foundyou_cli.search.decide.calibration import OWN_SCORE, shipped_calibrations
+
+        return OWN_SCORE if self.models.weights.own_score else shipped_calibrations()
+
+    def _teacher(self, name: str) -> "Teacher":
+        from foundyou_cli.search.teaching import Teacher
+
+        return Teacher(self.store, self.models, name, self._whole_library(), self.calibrations)
+
+    def _whole_library(self) -> Scope:
+        return Scope()
 
     def _connect(self, address: str) -> "Cluster":
         from foundyou_cli.cluster.client import Cluster
@@ -244,7 +296,7 @@ def segment(
     reference: Reference | AnyPath, *targets: AnyPath, device: str = "auto", weights: AnyPath | None = None
 ) -> Iterator[Match]:
     """Outline the reference's thing in each target, in order. No library is needed."""
-    from foundyou_cli.search.segmenting import Segmentation
+    from foundyou_cli.search.segment import Segmentation
 
     for result in Segmentation(open_models(device, weights), _marked([reference])).of_all(
         list(map(_path, targets))
@@ -256,6 +308,10 @@ def segment(
 
 def open_models(device: str, weights: AnyPath | None) -> Models:
     return Models(device, Weights.open(_optional_path(weights)))
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
 
 
 def _marked(references: Sequence[Reference | AnyPath]) -> list[Reference]:

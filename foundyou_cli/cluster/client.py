@@ -11,22 +11,18 @@ from foundyou_cli.cluster import worker
 from foundyou_cli.cluster.link import Link
 from foundyou_cli.cluster.terms import WantedWeights, build, readable_sizes
 from foundyou_cli.errors import FoundYouError
-from foundyou_cli.library.catalog import State
 from foundyou_cli.library.workers import Stage
 from foundyou_cli.models.weights import Weights
-from foundyou_cli.search.leads import Lead, Outcome
-from foundyou_cli.search.memo import Memo
-from foundyou_cli.search.sighting import Sighting
-from foundyou_cli.search.verdicts import Judge
+from foundyou_cli.search.query.query import Query
+from foundyou_cli.search.shortlist.candidates import Candidate
 
 BATCHES_PER_THREAD = 2  # one runs while the next travels
 MOST_IN_FLIGHT = 512  # batches, each with a thread here that waits for it
 FEWEST_PASSES = 8  # in a batch of indexing, so that the work outweighs Dask's round trip and the commit
-DISMISSED = b"-"
 
 
 class Cluster:
-    """Serves as the indexer's `Workers` and as a search's `Scouts`."""
+    """Serves as the `Workers` of the indexer and of a search."""
 
     def __init__(self, address: str, weights: Weights) -> None:
         self._weights, self._link = WantedWeights.of(weights), Link(address)
@@ -57,20 +53,11 @@ class Cluster:
     def submit(self, stage: Stage[Any, Any], batch: list[Any]) -> Future[list[Any]]:
         return self._waiters.submit(self._call, worker.run_stage, (stage, batch), [job.path for job in batch])
 
-    def follow(self, memo: Memo, judge: Judge, leads: Sequence[Lead]) -> list[Outcome]:
-        """Workers keep nothing, so outcomes are kept here: a search that is run again goes on from them."""
-        query = judge.query
-        views = tuple(replace(view, picture=_withheld) for view in query.views)
-        sent = replace(judge, query=replace(query, views=views))
-
-        def compute(places: list[int]) -> list[bytes]:
-            batch = [leads[place] for place in places]
-            outcomes = self._call(worker.follow_leads, (sent, batch), [lead.photo.path for lead in batch])
-            return list(map(_packed, outcomes))
-
-        asked = f"followed/{build()}/{query.signature}/{judge.signature}"
-        names = [(lead.photo.key, f"{asked}/{lead.region}/{lead.screened}/{lead.box}") for lead in leads]
-        return list(map(_unpacked, memo.many(names, compute)))
+    def detect(self, query: Query, candidates: Sequence[Candidate]) -> list[bytes | None]:
+        sent = replace(query, views=tuple(replace(view, picture=_withheld) for view in query.views))
+        return self._call(
+            worker.run_detect, (sent, list(candidates)), [each.photo.path for each in candidates]
+        )
 
     def close(self) -> None:
         self._waiters.shutdown(wait=False, cancel_futures=True)
@@ -92,18 +79,6 @@ class Cluster:
 
     def _task(self, work: Callable[..., Any], arguments: tuple[object, ...], sizes: dict[Path, int]) -> bytes:
         return pickle.dumps(worker.Task(self._weights, work, arguments, sizes))
-
-
-def _packed(outcome: Outcome) -> bytes:
-    if isinstance(outcome, Sighting):
-        return outcome.to_bytes()
-    return DISMISSED if outcome is None else b""  # which the memo takes for a miss, and asks again
-
-
-def _unpacked(data: bytes) -> Outcome:
-    if not data:
-        return State.CHANGED
-    return None if data == DISMISSED else Sighting.from_bytes(data)
 
 
 def _withheld() -> NoReturn:

@@ -14,10 +14,10 @@ from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.workers import Job, Result, Stage, Workbench
 from foundyou_cli.models.engine import Models
 from foundyou_cli.models.weights import Weights
-from foundyou_cli.search.examiner import Examiner
-from foundyou_cli.search.leads import Lead, Outcome, follow
-from foundyou_cli.search.memo import Memo
-from foundyou_cli.search.verdicts import Judge
+from foundyou_cli.search.cache import NO_MEMO
+from foundyou_cli.search.query.query import Query
+from foundyou_cli.search.shortlist.candidates import Candidate
+from foundyou_cli.search.verify.verifier import detect
 
 
 class Station(NamedTuple):
@@ -78,8 +78,8 @@ def run_stage(station: Station, stage: Stage[Job, Result], batch: list[Job]) -> 
     return stage(station.workbench, batch)
 
 
-def follow_leads(station: Station, judge: Judge, leads: list[Lead]) -> list[Outcome]:
-    return follow(Examiner(station.models, Memo(None, ""), judge.query, judge), leads)
+def run_detect(station: Station, query: Query, candidates: list[Candidate]) -> list[bytes | None]:
+    return detect(station.models, NO_MEMO, query, candidates)
 
 
 def _station(wanted: WantedWeights) -> Station:

@@ -16,7 +16,9 @@ from foundyou_cli.commands.fit import fit
 from foundyou_cli.commands.forget import forget
 from foundyou_cli.commands.index import index
 from foundyou_cli.commands.open import open_
+from foundyou_cli.commands.pets import pets
 from foundyou_cli.commands.prompting import rejoined
+from foundyou_cli.commands.review import review
 from foundyou_cli.commands.search import search
 from foundyou_cli.commands.segment import segment
 from foundyou_cli.commands.status import status
@@ -35,7 +37,21 @@ app = Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (index, find, segment, search, remember, confirm, reject, tag, status, forget, train):
+for command in (
+    index,
+    find,
+    segment,
+    search,
+    remember,
+    confirm,
+    reject,
+    review,
+    pets,
+    tag,
+    status,
+    forget,
+    train,
+):
     app.command()(expanding(command))
 app.command("eval")(expanding(eval_))
 app.command("open")(expanding(open_))

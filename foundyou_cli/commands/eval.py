@@ -34,6 +34,9 @@ def eval_(
     ] = None,
     deep: Annotated[bool, Option("--deep", help="Index tiles too.")] = False,
     absent: Annotated[bool, Option("--absent", help="Hide each thing's own photos from its search.")] = False,
+    answers: Annotated[
+        int, Option(min=0, metavar="N", help="First answer N questions of review, from the labels.")
+    ] = 0,
     rank_by: Annotated[
         Ranker, Option(help="The shortlist alone, FoundYou's score alone, or that and the second look.")
     ] = Ranker.BOTH,
@@ -62,8 +65,8 @@ def eval_(
     with closing(IndexBars()) as progress:
         result = evaluate(
             folder, layout=layout, distractors=distractors or (), queries=queries, shots=shots, prompt=prompt,
-            top_k=top_k, deep=deep, absent=absent, rank_by=rank_by, frozen=frozen, library=library,
-            device=device, weights=weights, progress=progress.show,
+            top_k=top_k, deep=deep, absent=absent, answers=answers, rank_by=rank_by, frozen=frozen,
+            library=library, device=device, weights=weights, progress=progress.show,
             track=partial(tracked, description="Asking", unit="queries"),
         )  # fmt: skip
     if json:

@@ -9,14 +9,14 @@ from typer import Argument, Exit, Option
 from foundyou_cli.commands import options, prompting
 from foundyou_cli.commands.console import complain, note, reader_may_leave, show, tracked
 from foundyou_cli.commands.index import update
-from foundyou_cli.commands.watching import summarise, watch
+from foundyou_cli.commands.watching import note_query, summarise, watch
 from foundyou_cli.errors import FoundYouError, UnreadablePhoto
 from foundyou_cli.search.match import Match, Verdict
 from foundyou_cli.views.lines import match_record, print_json, print_paths
 from foundyou_cli.views.text import shell_path
 
 if TYPE_CHECKING:
-    from foundyou_cli.search.search import Search
+    from foundyou_cli.search.results import Search
     from foundyou_cli.views.exports import Exporter
 
 
@@ -33,9 +33,14 @@ def find(
     point: options.Points = None,
     not_point: options.NotPoints = None,
     mask: options.Masks = None,
+    what: options.What = None,
     pick: options.Pick = False,
     thing: Annotated[
         list[str] | None, Option(metavar="NAME", help="A named thing. Twice: photos that have both.")
+    ] = None,
+    any_of: Annotated[bool, Option("--any", help="Photos that have any of the things, not all.")] = False,
+    without: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Leave out the photos that have this named thing.")
     ] = None,
     folder: options.Folder = None,
     since: options.Since = None,
@@ -74,6 +79,7 @@ def find(
     Examples:
       foundyou find bag.jpg --pick --in ~/Pictures
       foundyou find bag1.jpg bag2.jpg --box 410,220,980,900 --overlays out/
+      foundyou find shelf.jpg --what "red piggy bank"
       foundyou find --thing Rex --since 2024 --album rex/
     """
     from foundyou_cli.api import Library
@@ -83,7 +89,7 @@ def find(
         raise FoundYouError("give either --json, or --paths or --null")
     if copy and not album:
         raise FoundYouError("--copy needs a folder to copy to: add --album DIR")
-    references = prompting.references(photos or [], box, point, not_point, mask)
+    references = prompting.references(photos or [], box, point, not_point, mask, what)
     overlays_to, cutouts_to, album_to = (
         Exporter(each) if each else None for each in (overlays, cutouts, album)
     )
@@ -96,9 +102,11 @@ def find(
             prompting.check(references)  # before an index run that may take an hour
             update(opened, [folder], cluster=cluster)
         search = opened.find(
-            *references, thing=thing or (), folder=folder, since=since, until=until,
+            *references, thing=thing or (), any_of=any_of, without=without or (),
+            folder=folder, since=since, until=until,
             top_k=top_k, exhaustive=exhaustive, last_seen=last_seen, cluster=cluster,
         )  # fmt: skip
+        note_query(search.query, references)
         if overlays_to:  # first, so that a wrong prompt shows while the search runs
             for view in search.query.views:
                 note(f"Taken as the reference: {shell_path(overlays_to.reference(view))}")
@@ -120,7 +128,7 @@ def find(
                 from foundyou_cli.views.table import match_table
 
                 show(match_table(shown))
-        summarise(search)
+        summarise(search, thing[0] if thing else None)
 
         _draw(search, taken, overlays_to, cutouts_to)
         if album_to:
@@ -128,7 +136,7 @@ def find(
         if report:
             from foundyou_cli.views.report import write_report
 
-            write_report(report, search.query, taken, " and ".join(thing or ()))
+            write_report(report, search.query, taken, (" or " if any_of else " and ").join(thing or ()))
         if not search.matches:
             raise Exit(1)
 

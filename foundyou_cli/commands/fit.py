@@ -89,7 +89,7 @@ def ranges(
 @fit.command()
 @expanding
 def animals(data: Data, out: Out, device: Device = "auto") -> None:
-    """Fit the direction that tells animals from other things, on things named by ImageNet synset.
+    """Fit the directions that tell animals and people from other things, on things named by ImageNet synset.
 
     \b
     Example:
@@ -111,7 +111,7 @@ def calibration(
     ],
     out: Annotated[Path, Option(metavar="FILE", help="The JSON file to write.", show_default=False)],
 ) -> None:
-    """Fit the verdicts, and print how they do on things that a fit has not seen.
+    """Fit the verdicts on objects, and print how each set does under a fit that has not seen it.
 
     \b
     Example:
@@ -119,15 +119,35 @@ def calibration(
     """
     from foundyou_cli.evaluation.evidence import read_evidence
     from foundyou_cli.photos.outputs import write_file
-    from foundyou_cli.training.calibration import fit_calibration, held_out_fits, held_out_tally
+    from foundyou_cli.training.calibration import fit_calibration, held_out_tally
 
-    pairs = [pair for file in evidence for pair in read_evidence(file)]
-    fits = held_out_fits(pairs)
-    tallies = {
-        name: asdict(held_out_tally(fits, [pair for pair in pairs if pair.set == name]))
-        for name in dict.fromkeys(pair.set for pair in pairs)
-    }
-    rows = [[name, *starmap(figure_text, figures.items())] for name, figures in tallies.items()]
-    for line in columns([["cross-validated", *(TITLES[name] for name in tallies[pairs[0].set])], *rows]):
+    pairs = [pair for file in evidence for pair in read_evidence(file) if not pair.is_animal]
+    fitted, rows = fit_calibration(pairs), []
+    for name in dict.fromkeys(pair.set for pair in pairs):
+        figures = asdict(held_out_tally(pairs, [pair for pair in pairs if pair.set == name]))
+        rows.append([name, *starmap(figure_text, figures.items())])
+    for line in columns([["left out", *(TITLES[name] for name in figures)], *rows]):
         say(line)
-    write_file(out, fit_calibration(pairs).to_json().encode())
+    write_file(out, fitted.to_json().encode())
+
+
+@fit.command()
+@expanding
+def identity(
+    data: Annotated[Path, Argument(help="A folder of close photos for each animal.", show_default=False)],
+    out: Annotated[Path, Option(metavar="FILE", help="The JSON file to write.", show_default=False)],
+    seed: Seed = 0,
+    device: Device = "auto",
+) -> None:
+    """Fit the verdicts on animals.
+
+    \b
+    Example:
+      foundyou fit identity ~/datasets/animals --out identity.json
+    """
+    from foundyou_cli.models.engine import Models
+    from foundyou_cli.photos.outputs import write_file
+    from foundyou_cli.training.identity import fit_identity, individuals
+
+    fitted = fit_identity(Models(device), tracked(individuals(data), "Embedding"), seed)
+    write_file(out, fitted.to_json().encode())

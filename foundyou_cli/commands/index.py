@@ -24,6 +24,7 @@ BARS = {
     "scan": ("Scanning", "files"),
     "hash": ("Reading", "files"),
     "quick": ("Indexing", "photos"),
+    "pets": ("Looking for pets", "photos"),
     "deep": ("Indexing tiles", "photos"),
     "shards": ("Saving", "parts"),
 }
@@ -41,6 +42,7 @@ def index(
             help="Also index tiles, for small things. It takes 14 times as long. The default on CUDA.",
         ),
     ] = None,
+    pets: Annotated[bool, Option("--pets/--no-pets", help="Detect the animals, for `foundyou pets`.")] = True,
     exclude: Annotated[
         list[str] | None,
         Option(metavar="GLOB", help="Leave out matching files and folders, in later runs too."),
@@ -59,7 +61,10 @@ def index(
     from foundyou_cli.api import Library
 
     with Library(library, device=device) as opened:
-        summary = update(opened, folders or [], deep, exclude, cluster)
+        summary = update(opened, folders or [], deep, exclude, cluster, pets)
+        recurring = len(opened.pets()) if summary.animals else 0
+    if recurring:
+        note(f"Found {counted(recurring, 'pet')}: `foundyou pets` lists them.")
     if json:
         print_json({name: getattr(summary, name) for name in COUNTS})
         return
@@ -77,12 +82,13 @@ def update(
     deep: bool | None = None,
     excludes: Sequence[str] | None = None,
     cluster: str | None = None,
+    pets: bool = True,
 ) -> IndexSummary:
     """Index with a progress bar, and say what was left out."""
     progress = IndexBars()
     try:
         summary = library.index(
-            *folders, deep=deep, excludes=excludes, progress=progress.show, cluster=cluster
+            *folders, deep=deep, pets=pets, excludes=excludes, progress=progress.show, cluster=cluster
         )
     finally:
         progress.close()

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from foundyou_cli.commands import options
 from foundyou_cli.commands.console import note
@@ -15,7 +15,7 @@ def open_(
     photos: Annotated[
         list[Path] | None, Argument(help="Photos of the thing to start from.", show_default=False)
     ] = None,
-    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    no_browser: options.NoBrowser = False,
     library: options.LibraryFolder = None,
     device: options.Device = "auto",
     weights: options.WeightsFile = None,

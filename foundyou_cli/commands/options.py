@@ -51,6 +51,10 @@ Masks = Annotated[
     list[str] | None,
     Option("--mask", metavar="FILE", help="A picture with the thing white on black, or a cut-out."),
 ]
+What = Annotated[
+    str | None, Option("--what", metavar="WORDS", help='The thing in words, such as "red piggy bank".')
+]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
 Pick = Annotated[bool, Option("--pick", help="Point at the thing in your browser.")]
 
 Folder = Annotated[

@@ -43,7 +43,12 @@ def rejoined(arguments: Sequence[str]) -> list[str]:
 
 
 def references(
-    photos: Sequence[Path], boxes: Typed, points: Typed, not_points: Typed, masks: Typed
+    photos: Sequence[Path],
+    boxes: Typed,
+    points: Typed,
+    not_points: Typed,
+    masks: Typed,
+    what: str | None = None,
 ) -> list[Reference]:
     typed = {
         "--box": boxes or (),
@@ -51,7 +56,7 @@ def references(
         "--not-point": not_points or (),
         "--mask": masks or (),
     }
-    if not photos and any(typed.values()):
+    if not photos and (what is not None or any(typed.values())):
         raise FoundYouError("there is a prompt but no photo: name the photo that it is for")
     owned: list[dict[str, list[str]]] = [{flag: [] for flag in typed} for _ in photos]
     unnamed = {flag for flag, values in typed.items() if any(_prefix(value) is None for value in values)}
@@ -72,11 +77,11 @@ def references(
                     f"there are more {flag} prompts than photos: add the photo, or {PREFIX_HINT}"
                 )
             owned[owner - 1][flag].append(value.partition(":")[2] if number else value)
-    return [_reference(photo, prompts) for photo, prompts in zip(photos, owned, strict=True)]
+    return [_reference(photo, prompts, what) for photo, prompts in zip(photos, owned, strict=True)]
 
 
 def check(given: Sequence[Reference]) -> None:
-    from foundyou_cli.search.references import open_references
+    from foundyou_cli.search.query.references import open_references
 
     if given:
         open_references(given)
@@ -86,14 +91,16 @@ def picked(models: "Models", given: Sequence[Reference]) -> list[Reference]:
     """Let the user point at the thing in each photo, and say how to repeat that."""
     from foundyou_cli.web.pick import pick
 
+    if any(each.what for each in given):
+        raise FoundYouError("give either --what or --pick")
     chosen = pick(
         models, given, announce=lambda address: note(f"Point at the thing in your browser: {address}")
     )
-    note(f"To repeat this without the browser: {shlex.join(_flags(chosen))}")
+    note(f"To repeat this without the browser: {shlex.join(flags(chosen))}")
     return chosen
 
 
-def _flags(chosen: Sequence[Reference]) -> list[str]:
+def flags(chosen: Sequence[Reference]) -> list[str]:
     """The options that give these references again."""
     words = []
     for number, reference in enumerate(chosen, 1):
@@ -114,11 +121,11 @@ def _prefix(value: str) -> int | None:
     return int(named[1]) if named else None
 
 
-def _reference(photo: Path, prompts: dict[str, list[str]]) -> Reference:
+def _reference(photo: Path, prompts: dict[str, list[str]], what: str | None) -> Reference:
     for flag in ("--box", "--mask"):
         if len(prompts[flag]) > 1:
             raise FoundYouError(
                 f"there are more {flag} prompts than photos: give {photo.name} one, or add a photo"
             )
     box, mask = (next(iter(prompts[flag]), None) for flag in ("--box", "--mask"))
-    return Reference(photo, box, tuple(prompts["--point"]), tuple(prompts["--not-point"]), mask)
+    return Reference(photo, box, tuple(prompts["--point"]), tuple(prompts["--not-point"]), mask, what)

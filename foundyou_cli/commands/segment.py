@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 from foundyou_cli.commands import options, prompting
 from foundyou_cli.commands.console import complain, note, show, tracked
+from foundyou_cli.commands.watching import note_query
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.search.match import Verdict
 from foundyou_cli.views.lines import match_record, print_json
@@ -20,6 +21,7 @@ def segment(
     point: options.Points = None,
     not_point: options.NotPoints = None,
     mask: options.Masks = None,
+    what: options.What = None,
     pick: options.Pick = False,
     out: Annotated[Path, Option(metavar="DIR", help="Where masks and overlays go.")] = Path("foundyou-masks"),
     force: Annotated[
@@ -39,12 +41,14 @@ def segment(
       foundyou segment ref.jpg target1.jpg target2.jpg --point 500,400 --out masks/
     """
     from foundyou_cli.api import open_models
-    from foundyou_cli.search.segmenting import Segmentation
+    from foundyou_cli.search.segment import Segmentation
     from foundyou_cli.views.exports import Exporter
 
-    references = prompting.references([reference], box, point, not_point, mask)
+    references = prompting.references([reference], box, point, not_point, mask, what)
     models, exporter = open_models(device, weights), Exporter(out)
-    segmentation = Segmentation(models, prompting.picked(models, references) if pick else references, force)
+    references = prompting.picked(models, references) if pick else references
+    segmentation = Segmentation(models, references, force)
+    note_query(segmentation.query, references)
     matches, files, failed = [], [], False
     for result in tracked(
         segmentation.of_all([target.absolute() for target in targets]), "Outlining", len(targets)

@@ -35,7 +35,7 @@ def tag(
         search = opened.find(thing=name, folder=folder)
         if not watch(search):
             raise KeyboardInterrupt  # whoever stops a command that writes wants nothing written
-        summarise(search)
+        summarise(search, name)
         for result in opened.tag(name, search.matches, folder=folder, dry_run=dry_run):
             if isinstance(result, FoundYouError):
                 complain(result)

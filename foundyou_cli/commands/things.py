@@ -4,12 +4,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Typer
+from typer import Argument, Context, Exit, Typer
 
 from foundyou_cli.commands.console import note, say
 from foundyou_cli.commands.expansion import expanding
-from foundyou_cli.commands.options import Json, LibraryFolder, Name
-from foundyou_cli.views.lines import print_json
+from foundyou_cli.commands.options import Device, Json, LibraryFolder, Name, WeightsFile
+from foundyou_cli.search.match import Verdict
+from foundyou_cli.views.lines import box_text, match_record, print_json, score_text
 from foundyou_cli.views.text import counted
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ things = Typer()
 
 @things.callback(invoke_without_command=True)
 def _things(context: Context, json: Json = False, library: LibraryFolder = None) -> None:
-    """List, rename, delete, export and import named things.
+    """List, rename, delete, export and import named things, or ask which of them a photo shows.
 
     \b
     Example:
@@ -51,6 +52,34 @@ def list_things(context: Context, json: Json = False, library: LibraryFolder = N
             say(f"{each.name}: {counted(each.references, 'reference')}, {answers}")
     if not summaries:
         note("Nothing has a name yet: try `foundyou remember NAME PHOTO --pick`.")
+
+
+@things.command("in")
+@expanding
+def things_in(
+    context: Context,
+    photo: Annotated[Path, Argument(help="A photo, in the library or not.", show_default=False)],
+    json: Json = False,
+    library: LibraryFolder = None,
+    device: Device = "auto",
+    weights: WeightsFile = None,
+) -> None:
+    """Say which named things a photo shows.
+
+    \b
+    Example:
+      foundyou things in garden.jpg
+    """
+    with _opened(context, library, device, weights) as opened:
+        shown = [match for match in opened.things_in(photo) if match.verdict is not Verdict.NO]
+    for match in shown:
+        if json:
+            print_json({"name": match.thing} | match_record(match))
+        else:
+            say(f"{match.thing}: {match.verdict} {score_text(match)} at {box_text(match.box)}")
+    if not shown:
+        note("It shows none of the named things.")
+    raise Exit(0 if any(match.verdict is Verdict.MATCH for match in shown) else 1)
 
 
 @things.command()
@@ -106,7 +135,9 @@ def import_things(context: Context, file: File, library: LibraryFolder = None) -
         say(f"Imported {counted(len(opened.import_things(file)), 'thing')}.")
 
 
-def _opened(context: Context, folder: Path | None) -> "Library":
+def _opened(
+    context: Context, folder: Path | None, device: str = "auto", weights: Path | None = None
+) -> "Library":
     from foundyou_cli.api import Library
 
-    return Library(folder or context.obj)
+    return Library(folder or context.obj, device=device, weights=weights)

@@ -1,16 +1,22 @@
 """Running a search in a terminal: finds appear as they are verified, and notes follow the results."""
 
+import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from foundyou_cli.commands.console import note
+from foundyou_cli.commands.prompting import flags
+from foundyou_cli.photos.geometry import Box
+from foundyou_cli.photos.prompts import Reference
 from foundyou_cli.search.match import Match, Verdict
-from foundyou_cli.views.text import counted, shell_path
+from foundyou_cli.views.lines import box_text
+from foundyou_cli.views.text import PERSON_NOTE, counted, shell_path
 
 if TYPE_CHECKING:
-    from foundyou_cli.search.search import Search
+    from foundyou_cli.search.query.query import Query
+    from foundyou_cli.search.results import Search
 
 NAMED = 5  # photos in a note; the rest are counted
 UNAVAILABLE = {
@@ -38,7 +44,7 @@ def note_left_out(paths: Iterable[Path]) -> None:
         note(f"The thing was not found in {shell_path(path)}, so that is no reference: give it a prompt.")
 
 
-def summarise(search: "Search") -> None:
+def summarise(search: "Search", name: str | None) -> None:
     note_left_out(search.query.left_out)
     for state, advice in UNAVAILABLE.items():
         if paths := [each.photo.path for each in search.unavailable if each.state.value == state]:
@@ -51,8 +57,34 @@ def summarise(search: "Search") -> None:
         f"Looked at {counted(search.looked_at, 'photo')}: {found}{f', {unsure:,} unsure' if unsure else ''}."
     )
     if unsure:
-        cause = "The library holds look-alikes. " if search.has_look_alikes else ""
-        note(f"{cause}Another reference would help with the unsure ones, as would `foundyou confirm`.")
+        note(_how_to_settle(search, name))
+
+
+def note_taken(path: Path, box: Box, drawn: Path | None = None) -> None:
+    see = f": see {shell_path(drawn)}" if drawn else ""
+    note(f"Took the thing at {box_text(box)} in {shell_path(path)}{see}")
+
+
+def note_query(query: "Query", references: Sequence[Reference]) -> None:
+    """Where the user gave no place, say which one was taken."""
+    placed = {each.path for each in references if each.box or each.mask}
+    for view in query.views:
+        if view.path and view.path not in placed:
+            note_taken(view.path, view.box)
+    if query.is_person:
+        note(PERSON_NOTE)
+
+
+def _how_to_settle(search: "Search", name: str | None) -> str:
+    cause = "The library holds look-alikes. " if search.has_look_alikes else ""
+    if name:
+        return f"{cause}A few answers settle most of the unsure ones: foundyou review {shlex.quote(name)}"
+    marked = [Reference(view.path, view.box.rounded()) for view in search.query.views if view.path]
+    words = shlex.join([*(str(each.path) for each in marked), *flags(marked)])
+    return (
+        f"{cause}To settle the unsure ones, name the thing and answer a few questions: "
+        f"foundyou remember NAME {words} && foundyou review NAME"
+    )
 
 
 def _run_live(search: "Search") -> None:

@@ -36,6 +36,7 @@ class Benchmark:
     truths: tuple[Appearance, ...]
     gallery: tuple[Path, ...]  # the photos to search: those of `truths`, and any that show none of the things
     folders: tuple[Path, ...]  # what to index so as to get them
+    ignored: tuple[Appearance, ...] = ()  # photos that count neither for a thing nor against it
 
     @property
     def is_segmentation(self) -> bool:

@@ -17,6 +17,8 @@ class PromptKind(StrEnum):
     MASK = "mask"
     BOX = "box"
     POINT = "point"
+    WORDS = "words"  # the thing's id, for `--what`
+    NONE = "none"
 
 
 class Ranker(StrEnum):

@@ -48,6 +48,7 @@ def evaluate(
     top_k: int | None = None,
     deep: bool = False,
     absent: bool = False,
+    answers: int = 0,
     rank_by: Ranker = Ranker.BOTH,
     frozen: bool = False,
     library: AnyPath | None = None,
@@ -68,17 +69,17 @@ def evaluate(
     models = Models(device, _weights(weights, rank_by, frozen))
     pairs: list[Pair] = []
     if benchmark.is_segmentation:
-        if distractors or top_k or deep or absent or rank_by is Ranker.SHORTLIST:
+        if distractors or top_k or deep or absent or answers or rank_by is Ranker.SHORTLIST:
             raise FoundYouError(
                 f"{name} is scored by its outlines, without a search: drop --distractors, --top-k, --deep, "
-                "--absent and --rank-by shortlist, or name another --layout"
+                "--absent, --answers and --rank-by shortlist, or name another --layout"
             )
         figures, photos = score_segmentation(models, track(benchmark.queries), benchmark.truths, prompt)
     else:
         with open_gallery(None if library is None else _path(library), models, deep) as gallery:
             photos = gallery.show(benchmark, list(map(_path, distractors)), progress)
             top_k = top_k or {Layout.PERMIR: photos, Layout.CLASSES: paper.CLASSES_RERANKED}.get(layout)
-            protocol = Protocol(prompt, top_k, cutoff, rank_by is not Ranker.SHORTLIST, absent)
+            protocol = Protocol(prompt, top_k, cutoff, rank_by is not Ranker.SHORTLIST, absent, answers)
             figures, pairs = score_retrieval(gallery, name, track(benchmark.queries), protocol)
     theirs = paper.published(
         layout, name, prompt=prompt, shots=shots, top_k=top_k, rank_by=rank_by, frozen=frozen

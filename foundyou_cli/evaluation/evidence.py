@@ -11,8 +11,8 @@ from typing import Any
 
 from foundyou_cli.evaluation.labels import read_lines
 from foundyou_cli.evaluation.metrics import mean
+from foundyou_cli.search.decide.calibration import Evidence
 from foundyou_cli.search.match import Verdict
-from foundyou_cli.search.verdicts import Evidence
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Pair:
     truth: bool
     evidence: Evidence | None = None  # None: never re-ranked
     right_box: bool | None = None  # None: not labelled, or never re-ranked
+    is_animal: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,10 @@ def read_evidence(path: Path) -> list[Pair]:
 
 
 def _pair(line: Any) -> Pair:
-    given = {name: line[name] for name in Evidence._fields if name in line}
+    given = {name: line[name] for name in Evidence._fields}
     is_seen = set(given.values()) != {None}
     evidence = Evidence(**{name: float(value) for name, value in given.items()}) if is_seen else None
     if not (isinstance(line["truth"], bool) and all(map(math.isfinite, evidence or ()))):
         raise ValueError(line)
     where = str(line["set"]), str(line["thing"]), int(line["query"]), str(line["photo"])
-    return Pair(*where, line["truth"], evidence, line["right_box"])
+    return Pair(*where, line["truth"], evidence, line["right_box"], bool(line["is_animal"]))

@@ -10,6 +10,7 @@ TITLES = {
     "shown": "true photos shown",
     "wrong_queries": "queries with a wrong match",
     "right_boxes": "right boxes",
+    "right_match_boxes": "right boxes of matches",
     "looked_at": "photos looked at",
     "miou": "mIoU",
     "boundary_iou": "boundary IoU",

@@ -1,7 +1,7 @@
 """A library of an evaluation's own, in which each search sees only the photos that it is meant to."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,6 +42,8 @@ class Gallery(Library):
         self.models, self._deep = models, deep
         self._truths: dict[str, Truths] = {}
         self._strangers = self._hidden = frozenset[str]()
+        self.shown: set[str] = set()  # photo keys
+        self.ignored: dict[str, set[str]] = {}  # photo keys, by thing
 
     def show(
         self, benchmark: Benchmark, distractors: Sequence[Path] = (), progress: Report | None = None
@@ -58,18 +60,24 @@ class Gallery(Library):
         self._truths = defaultdict(lambda: defaultdict(list))
         for truth in benchmark.truths:
             self._truths[truth.thing][keys[truth.photo]].append(truth)
+        self.shown, self.ignored = shown, defaultdict(set)
+        for each in benchmark.ignored:
+            self.ignored[each.thing].add(keys[each.photo])
         return len(shown)
 
-    def prepare(self, references: References, absent: bool = False) -> Truths:
-        """Hide a query's references, and if `absent` its thing's photos. Returns what is left to find."""
+    def prepare(self, references: References, absent: bool = False, without: Iterable[str] = ()) -> Truths:
+        """Hide the references, if `absent` the thing's photos, and more. Returns what is left to find."""
         truths = self._truths[references[0].thing]
         hidden = {key for each in references if (key := self._key(each.photo))}
-        self._hidden = self._strangers.union(hidden, truths if absent else ())
+        self._hidden = self._strangers.union(hidden, truths if absent else (), without)
         return {key: appearances for key, appearances in truths.items() if key not in self._hidden}
 
     def _scope(self, folder: AnyPath | None, since: When | None, until: When | None) -> Scope:
         scope = super()._scope(folder, since, until)
         return _Without(scope.folder, scope.since, scope.until, self._hidden) if self._hidden else scope
+
+    def _whole_library(self) -> Scope:
+        return self._scope(None, None, None)
 
     def _key(self, path: Path) -> str | None:
         """Copies of a file share it, and so count as one photo."""

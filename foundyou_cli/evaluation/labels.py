@@ -45,6 +45,15 @@ def read_labels(root: Path) -> dict[Path, list[Label]]:
     return dict(by_photo)
 
 
+def read_ignored(root: Path) -> list[tuple[str, Path]]:
+    """Each thing and photo of which the labels cannot tell."""
+
+    def parse(line: Any) -> list[tuple[str, Path]]:
+        return [(str(thing), root / line["photo"]) for thing in line.get("ignore", ())]
+
+    return [pair for pairs in read_lines(root / LABELS, parse, LABEL_FORM) for pair in pairs]
+
+
 def read_queries(root: Path) -> list[tuple[Label, ...]]:
     """Each query's references."""
 

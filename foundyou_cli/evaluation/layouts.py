@@ -9,15 +9,24 @@ import numpy as np
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.evaluation.benchmark import Appearance, Benchmark, References, size_of
 from foundyou_cli.evaluation.choices import Layout
-from foundyou_cli.evaluation.labels import LABELS, QUERIES, Label, photo_folders, read_labels, read_queries
+from foundyou_cli.evaluation.labels import (
+    LABELS,
+    QUERIES,
+    Label,
+    photo_folders,
+    read_ignored,
+    read_labels,
+    read_queries,
+)
 from foundyou_cli.evaluation.pickled_masks import read_frame_mask
 from foundyou_cli.photos.atomic import told_plainly
 from foundyou_cli.photos.decode import decode
 from foundyou_cli.photos.geometry import Box
 from foundyou_cli.photos.masks import Mask, read_mask
-from foundyou_cli.search.references import MOST_REFERENCES
+from foundyou_cli.search.query.references import MOST_REFERENCES
 
 PERMIRS_MASKS = "masks.npz.npy"
+ABSENT = "absent"  # starts the id of a query that nothing should match
 ILIAS_CORE = "ilias_core"
 
 # A thing's photos that are queries, and those that are to be found.
@@ -60,7 +69,8 @@ def _labelled(root: Path, layout: Layout) -> Benchmark:
         with told_plainly(f"find {path}, which the set names", f"give paths from {root}"):
             if "\0" in str(path) or not path.is_file():
                 raise FoundYouError(f"there is no file {path}, which the set names: give paths from {root}")
-    if unknown := {references[0].thing for references in queries} - {label.thing for label in truths}:
+    unknown = {references[0].thing for references in queries} - {label.thing for label in truths}
+    if unknown := {thing for thing in unknown if not thing.startswith(ABSENT)}:
         raise FoundYouError(
             f"no line of {root / LABELS} has the id {min(unknown)!r}: spell it as {QUERIES} does"
         )
@@ -73,6 +83,7 @@ def _labelled(root: Path, layout: Layout) -> Benchmark:
         tuple(map(_appearance, truths)),
         tuple(by_photo),
         tuple({photo.parent for photo in by_photo}),
+        tuple(Appearance(*each) for each in read_ignored(root)),
     )
 
 

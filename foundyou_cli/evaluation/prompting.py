@@ -51,6 +51,8 @@ def innermost(mask: Mask) -> Point:
 
 def _reference(appearance: Appearance, kind: PromptKind | None, mask_file: Path) -> Reference:
     photo = appearance.photo
+    if kind in (PromptKind.WORDS, PromptKind.NONE):
+        return Reference(photo, what=appearance.thing if kind is PromptKind.WORDS else None)
     if kind in (None, PromptKind.BOX):
         if not (box := true_box(appearance)) and kind:
             raise FoundYouError(f"the set has no box for {photo}: leave --prompt out")

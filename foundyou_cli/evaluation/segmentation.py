@@ -10,7 +10,7 @@ from foundyou_cli.evaluation.metrics import boundary_iou, iou, mean, overlap
 from foundyou_cli.evaluation.prompting import prompted, true_mask
 from foundyou_cli.evaluation.retrieval import Figures
 from foundyou_cli.models.engine import Models
-from foundyou_cli.search.segmenting import Segmentation
+from foundyou_cli.search.segment import Segmentation
 
 
 def score_segmentation(

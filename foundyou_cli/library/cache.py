@@ -1,4 +1,4 @@
-"""Previews and encoder features, in a file of their own that may be deleted at any time."""
+"""Previews, detections and encoder features, in a file of their own that may be deleted at any time."""
 
 import sqlite3
 import time
@@ -14,6 +14,7 @@ from foundyou_cli.library.records import EACH, listed
 
 LIMIT_BYTES = 2 * 10**9
 BUSY_SECONDS = 5
+BULKY_BYTES = 10**6  # encoder features: one takes the room of a thousand detections, and saves no more time
 
 # The data is in a table apart, so that marking an entry as used does not rewrite it. With auto_vacuum the
 # file shrinks as entries go, and its size is the cache's. The checksum stands in for syncing.
@@ -33,7 +34,7 @@ _TABLES = """
 
 
 class Cache:
-    """Drops what was used least recently. A full disk or a damaged file is a miss, never an error."""
+    """Drops bulky entries first, then the oldest. A full disk or a damaged file is a miss, never an error."""
 
     def __init__(self, path: Path, limit_bytes: int = LIMIT_BYTES) -> None:
         self.path = path
@@ -49,7 +50,7 @@ class Cache:
             ).fetchall():
                 if isinstance(data, bytes) and xxhash.xxh3_64_digest(data) == checksum:
                     found = data
-                    sql.execute("UPDATE entries SET used = ? WHERE id = ?", (time.time_ns(), entry))
+                    sql.execute("UPDATE entries SET used = ? WHERE id = ?", (_use(data), entry))
         return found
 
     def put(self, photo_key: str, name: str, data: bytes) -> None:
@@ -57,7 +58,7 @@ class Cache:
             sql.execute("DELETE FROM entries WHERE photo_key = ? AND name = ?", (photo_key, name))
             entry = sql.execute(
                 "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?)",
-                (photo_key, name, time.time_ns(), xxhash.xxh3_64_digest(data)),
+                (photo_key, name, _use(data), xxhash.xxh3_64_digest(data)),
             ).lastrowid
             sql.execute("INSERT INTO contents VALUES (?, ?)", (entry, data))
             while _bytes_in_use(sql) > self._limit_bytes:
@@ -97,6 +98,11 @@ class Cache:
             ):
                 self.clear()
             raise
+
+
+def _use(data: bytes) -> int:
+    """The time now, in nanoseconds; for a bulky entry, more than a century ago."""
+    return time.time_ns() - (2**62 if len(data) >= BULKY_BYTES else 0)
 
 
 def _bytes_in_use(sql: Sql) -> int:

@@ -31,6 +31,7 @@ _STEPS = {
 @dataclass
 class Effort:
     photos: set[int] = field(default_factory=set)
+    animals: int = 0
     passes: int = 0
     seconds: float = 0.0
 
@@ -62,7 +63,7 @@ def embed_pending(
     """Take the photos below `tops` to `depth`, with a commit for each batch."""
     regions, condition = _STEPS[depth]
     with database.reading() as sql:
-        pending = _pending(sql, condition, tops)
+        pending = pending_photos(sql, condition, tops)
     if not pending:
         return
     with database.writing() as sql:
@@ -107,7 +108,7 @@ def record(sql: Sql, batch: Sequence[Embedded], depth: Depth) -> None:
     records.settle(sql, [result.job.photo_id for result in batch])
 
 
-def _pending(sql: Sql, condition: str, tops: Sequence[Path]) -> dict[int, tuple[str, bytes]]:
+def pending_photos(sql: Sql, condition: str, tops: Sequence[Path]) -> dict[int, tuple[str, bytes]]:
     """For each waiting photo its key, and one of its files."""
     wanted = tuple(map(pack, tops))
     rows = sql.execute(

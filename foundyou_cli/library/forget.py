@@ -73,7 +73,6 @@ def _erase(store: Store, sql: Sql, photos: Iterable[int]) -> int:
     keys = [key for (key,) in rows.fetchall()]
     theirs = f"WHERE photo_key IN {EACH}"
     for statement in (
-        f"DELETE FROM results {theirs}",
         f"DELETE FROM answers {theirs}",
         f"DELETE FROM examples {theirs} AND role != 'reference'",
         f"UPDATE examples SET photo_key = NULL {theirs}",  # a thing's references are its own

@@ -1,4 +1,4 @@
-"""`index`: scan, hash what is new, embed what is unknown, and bring the FAISS files up to date.
+"""`index`: scan, hash what is new, embed what is unknown, detect the animals, and update the FAISS files.
 
 Every step reads what is left to do from the database, so a run that was cut short needs no recovery.
 """
@@ -13,6 +13,7 @@ from foundyou_cli.library.columns import pack, span, unpack
 from foundyou_cli.library.database import Sql
 from foundyou_cli.library.drives import is_blank
 from foundyou_cli.library.embedding import Effort, adopt_space, embed_pending, is_current
+from foundyou_cli.library.pets_pass import detect_pending
 from foundyou_cli.library.reconcile import Changes, reconcile
 from foundyou_cli.library.reports import Failure, IndexProgress, IndexSummary, Report
 from foundyou_cli.library.retries import retry_after_upgrade
@@ -33,6 +34,7 @@ def index(
     folders: Sequence[Path] = (),
     *,
     deep: bool = False,
+    pets: bool = False,
     excludes: Sequence[str] | None = None,
     progress: Report | None = None,
     workers: Workers | None = None,
@@ -70,6 +72,8 @@ def index(
         effort = Effort()
         for depth in (Depth.QUICK, Depth.DEEP) if deep else (Depth.QUICK,):
             embed_pending(database, found.tops, depth, models, workers or local, effort, report, passes)
+            if pets:
+                effort.animals += detect_pending(database, found.tops, workers or local, report)
         shards.refresh(store, report)
         with database.reading() as sql:
             return _summarise(sql, found, changes, effort, failed_before)
@@ -142,6 +146,7 @@ def _summarise(
         unreadable_folders=tuple(found.unreadable),
         offline_roots=_offline_roots(sql, found),
         online_only=found.online_only,
+        animals=effort.animals,
         lacking_deep=count_photos(sql, Depth.QUICK),
         seconds_per_pass=effort.seconds / effort.passes if effort.passes else None,
     )

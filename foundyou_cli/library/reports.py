@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-# "waiting" is for another run to end. "scan" and "hash" count files, "quick" and "deep" photos.
-Phase = Literal["waiting", "scan", "hash", "quick", "deep", "shards"]
+# "waiting" is for another run to end. "scan" and "hash" count files, "quick", "pets" and "deep" photos.
+Phase = Literal["waiting", "scan", "hash", "quick", "pets", "deep", "shards"]
 
 
 @dataclass(frozen=True)
@@ -39,5 +39,6 @@ class IndexSummary:
     unreadable_folders: tuple[Failure, ...]
     offline_roots: tuple[Path, ...]  # and drives that were mounted below a root
     online_only: int
+    animals: int  # that the pets pass found in this run
     lacking_deep: int  # photos, in the whole library
     seconds_per_pass: float | None  # a deep index takes `len(TILES)` more passes a photo

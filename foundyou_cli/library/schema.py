@@ -124,8 +124,34 @@ def _first_tables(database: "Database") -> None:
     """)
 
 
+def _detections_pictures_and_moments(database: "Database") -> None:
+    database.executescript("""
+        DROP TABLE results;  -- what searches saw is derived, and now in the cache
+
+        -- The animals that `index` found. Boxes are in the photo's upright pixels.
+        CREATE TABLE detections (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,  -- users name a group by one, so none is used twice
+            photo_id INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+            x0 INTEGER NOT NULL, y0 INTEGER NOT NULL, x1 INTEGER NOT NULL, y1 INTEGER NOT NULL,
+            confidence REAL NOT NULL,
+            vector BLOB NOT NULL,  -- the identity vector, in int8
+            surroundings BLOB NOT NULL  -- the colours around it, in uint8
+        );
+        CREATE INDEX detections_by_photo ON detections (photo_id);
+        -- The depth up to which the pets pass has nothing left to do for the photo.
+        ALTER TABLE photos ADD COLUMN pets_depth INTEGER NOT NULL DEFAULT 0;
+        CREATE INDEX photos_awaiting_pets ON photos (id) WHERE pets_depth < depth;
+
+        -- Reserved, and NULL so far: see "Versions" in docs/library.md.
+        ALTER TABLE photos ADD COLUMN picture_key TEXT;
+        ALTER TABLE photos ADD COLUMN copy_of INTEGER;
+        ALTER TABLE photos ADD COLUMN clip_id INTEGER;
+        ALTER TABLE photos ADD COLUMN clip_seconds REAL;
+    """)
+
+
 # A library's version is the number of these that it has been through.
-MIGRATIONS: list[Callable[["Database"], None]] = [_first_tables]
+MIGRATIONS: list[Callable[["Database"], None]] = [_first_tables, _detections_pictures_and_moments]
 
 
 def migrate(sql: "sqlite3.Connection") -> None:

@@ -61,12 +61,12 @@ class _Scored(NamedTuple):
     id: int
     score: float
     vector: int
-    data: bytes
+    record: bytes  # of that vector
+    windows: bytes  # all of a deep photo's vectors would take ten times the memory
     lift: float
 
     def hit(self, photo: Photo) -> Hit:
-        vector, windows = restore(self.data)[self.vector].copy(), self.data[: len(WINDOWS) * RECORD.itemsize]
-        return Hit(photo, self.score, REGIONS[self.vector], vector, windows, self.lift)
+        return Hit(photo, self.score, REGIONS[self.vector], restore(self.record)[0], self.windows, self.lift)
 
 
 def shortlist(store: Store, query: Floats, count: int, scope: Scope, space: str) -> list[Hit]:
@@ -121,6 +121,7 @@ def _propose(
 
 
 def _score(sql: Sql, photos: Ids, query: Floats) -> Iterator[_Scored]:
+    size = RECORD.itemsize
     for depth in (Depth.QUICK, Depth.DEEP) if count_photos(sql, Depth.DEEP) else (Depth.QUICK,):
         lift = _lift(sql, query) if depth is Depth.DEEP else 0.0
         rows = sql.execute(
@@ -134,7 +135,8 @@ def _score(sql: Sql, photos: Ids, query: Floats) -> Iterator[_Scored]:
             for key, photo, score, vector, stored in zip(
                 keys, ids, scores.max(1).tolist(), scores.argmax(1).tolist(), data, strict=True
             ):
-                yield _Scored(lift - score, key, photo, score, vector, stored, lift)
+                record, windows = stored[vector * size : (vector + 1) * size], stored[: len(WINDOWS) * size]
+                yield _Scored(lift - score, key, photo, score, vector, record, windows, lift)
 
 
 def _lift(sql: Sql, query: Floats) -> float:

@@ -1,9 +1,9 @@
-"""Named things: their examples, the user's answers about them, and what searches for them found."""
+"""Named things: their examples, and the user's answers about them."""
 
 import hashlib
 import json
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -34,6 +34,18 @@ class Example:
         photo = None if self.role is Role.REFERENCE else self.photo_key
         facts = json.dumps([self.role.value, photo, _pack_box(self.box), len(self.image)])
         return hashlib.sha256(facts.encode() + self.image + (self.mask or b"")).hexdigest()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An example without its picture, which is large and seldom needed."""
+
+    thing: str
+    digest: str
+    role: Role
+    photo_key: str | None
+    box: Box
+    mask: bytes | None
 
 
 @dataclass(frozen=True)
@@ -86,6 +98,34 @@ class Things:
         with self._database.reading() as sql:
             return [_read(sql, thing) for (thing,) in sql.execute("SELECT id FROM things ORDER BY folded")]
 
+    def spelling(self, name: str) -> str:
+        """The name as it was given first."""
+        with self._database.reading() as sql:
+            return _name(sql, _id(sql, name))
+
+    def answers(self, name: str) -> tuple[Answer, ...]:
+        with self._database.reading() as sql:
+            return _answers(sql, _id(sql, name))
+
+    def entries(self) -> list[Entry]:
+        """The examples of all things, oldest first."""
+        with self._database.reading() as sql:
+            rows = sql.execute(
+                """SELECT name, digest, role, photo_key, box, mask
+                   FROM examples JOIN things ON things.id = thing_id ORDER BY examples.id"""
+            )
+            return [
+                Entry(name, digest, Role(role), key, Box(*json.loads(box)), mask)
+                for name, digest, role, key, box, mask in rows
+            ]
+
+    def image(self, entry: Entry) -> bytes:
+        with self._database.reading() as sql:
+            query = "SELECT image FROM examples WHERE thing_id = ? AND digest = ?"
+            if not (row := sql.execute(query, (_id(sql, entry.thing), entry.digest)).fetchone()):
+                raise FoundYouError(f"{entry.thing} has just changed: run this again")
+            return bytes(row[0])
+
     def summaries(self) -> list[ThingSummary]:
         with self._database.reading() as sql:
             rows = sql.execute(
@@ -135,28 +175,6 @@ class Things:
                     if example.role is Role.REFERENCE or example.photo_key in taken:
                         _add_example(sql, thing, example)
 
-    def results(self, name: str, signature: str) -> dict[str, bytes]:
-        """What `keep_results` was given under this signature, by photo key."""
-        with self._database.reading() as sql:
-            query = "SELECT photo_key, data FROM results WHERE thing_id = ? AND signature = ?"
-            return dict(sql.execute(query, (_id(sql, name), signature)))
-
-    def keep_results(self, name: str, signature: str, results: Mapping[str, bytes]) -> None:
-        """Only for photos of the library, so that a search that outlasts `forget` brings none back."""
-        with self._database.writing() as sql:
-            thing = _id(sql, name)
-            sql.executemany(
-                "INSERT OR REPLACE INTO results SELECT ?, ?, key, ? FROM photos WHERE key = ?",
-                [(thing, signature, data, key) for key, data in results.items()],
-            )
-
-    def drop_results(self, name: str, keep: str | None = None) -> None:
-        """Free the results of every signature but `keep`."""
-        with self._database.writing() as sql:
-            sql.execute(
-                "DELETE FROM results WHERE thing_id = ? AND signature IS NOT ?", (_id(sql, name), keep)
-            )
-
 
 def _spellings(name: str) -> tuple[str, str]:
     """A name as it is shown, and as it is matched."""
@@ -183,17 +201,25 @@ def _read(sql: Sql, thing: int) -> Thing:
     examples = sql.execute(
         "SELECT image, box, mask, photo_key, role FROM examples WHERE thing_id = ? ORDER BY id", (thing,)
     )
-    answers = sql.execute(
-        "SELECT photo_key, is_it, box FROM answers WHERE thing_id = ? ORDER BY rowid", (thing,)
-    )
     return Thing(
-        sql.execute("SELECT name FROM things WHERE id = ?", (thing,)).fetchone()[0],
+        _name(sql, thing),
         tuple(
             Example(image, Box(*json.loads(box)), mask, key, Role(role))
             for image, box, mask, key, role in examples
         ),
-        tuple(Answer(key, bool(is_it), box and Box(*json.loads(box))) for key, is_it, box in answers),
+        _answers(sql, thing),
     )
+
+
+def _name(sql: Sql, thing: int) -> str:
+    return str(sql.execute("SELECT name FROM things WHERE id = ?", (thing,)).fetchone()[0])
+
+
+def _answers(sql: Sql, thing: int) -> tuple[Answer, ...]:
+    rows = sql.execute(
+        "SELECT photo_key, is_it, box FROM answers WHERE thing_id = ? ORDER BY rowid", (thing,)
+    )
+    return tuple(Answer(key, bool(is_it), box and Box(*json.loads(box))) for key, is_it, box in rows)
 
 
 def _add_example(sql: Sql, thing: int, example: Example) -> None:

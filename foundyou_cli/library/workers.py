@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from foundyou_cli.photos.picture import Pixels
+    from foundyou_cli.models.detector import Animal
+    from foundyou_cli.photos.picture import Picture, Pixels
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -33,6 +34,7 @@ class Embedder(Protocol):
     @property
     def device(self) -> str: ...
     def index_vectors(self, pixels: "Pixels", /) -> "NDArray[np.float32]": ...
+    def animals(self, picture: "Picture", /) -> "list[Animal]": ...
 
 
 class Workbench:
@@ -55,6 +57,11 @@ class Workbench:
         for start in range(0, len(pixels), step):
             self.check()
             yield from self._models.index_vectors(pixels[start : start + step])
+
+    def animals(self, picture: "Picture") -> "list[Animal]":
+        assert self._models
+        self.check()
+        return self._models.animals(picture)
 
     def check(self) -> None:
         if self._stopped:

@@ -11,7 +11,7 @@ from foundyou_cli.errors import FoundYouError
 from foundyou_cli.models import hub
 from foundyou_cli.models.regions import INDEX_DIMENSIONS
 from foundyou_cli.models.runtime import Runtime
-from foundyou_cli.models.weights import ANIMALS, WHITENING
+from foundyou_cli.models.weights import WHITENING
 from foundyou_cli.photos.picture import Pixels
 
 Vectors = NDArray[np.float32]
@@ -22,8 +22,6 @@ NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 WORDS = 64  # tokens
 PADDING = 0  # the token
 
-ANIMAL_COSINE = 0.1  # 99% of the training photos' other things are below, and over 90% of their animals above
-
 
 def normalized(vectors: NDArray[np.floating]) -> Vectors:
     unit: Vectors = (vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)).astype(np.float32)
@@ -33,10 +31,6 @@ def normalized(vectors: NDArray[np.floating]) -> Vectors:
 def for_index(vectors: Vectors) -> Vectors:
     """Whitened vectors cut to the dimensions that the index keeps."""
     return normalized(vectors[..., :INDEX_DIMENSIONS])
-
-
-def is_animal(vector: Vectors) -> bool:
-    return bool(vector @ load_file(ANIMALS)["direction"] >= ANIMAL_COSINE)
 
 
 class Embedder:
@@ -58,6 +52,11 @@ class Embedder:
 
     def words(self, text: str) -> Vectors:
         """An index query that ranks photos as SigLIP's own cosine to `text` would."""
+        # The projection's columns are orthogonal, so this undoes its scaling of each.
+        return for_index(self.raw_words(text) @ self._projection / np.square(self._projection).sum(axis=0))
+
+    def raw_words(self, text: str) -> Vectors:
+        """SigLIP's own unit vector for `text`."""
         from tokenizers import Tokenizer
 
         # SigLIP was trained on lower case without punctuation, padded to its full length.
@@ -71,6 +70,5 @@ class Embedder:
         with safe_open(hub.SIGLIP.fetch(), "np") as file:
             table = file.get_slice("text.token_embedding.weight")
             rows = np.stack([table[token : token + 1][0] for token in padded])
-        vector = self._runtime.numpy(self._runtime.run("text", "text", rows[None])[0])[0]
-        # The projection's columns are orthogonal, so this undoes its scaling of each.
-        return for_index(vector @ self._projection / np.square(self._projection).sum(axis=0))
+        vector: Vectors = self._runtime.numpy(self._runtime.run("text", "text", rows[None])[0])[0]
+        return vector

@@ -5,14 +5,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from foundyou_cli.models.devices import choose_device
-from foundyou_cli.models.regions import INDEX_DIMENSIONS
+from foundyou_cli.models.regions import CROP_GROWTH, DINO_SIDE, INDEX_DIMENSIONS
 from foundyou_cli.models.runtime import Runtime, open_runtime
 from foundyou_cli.models.weights import EDGES, Weights
+from foundyou_cli.photos.geometry import Box
 
 if TYPE_CHECKING:
+    from foundyou_cli.models.detector import Animal
     from foundyou_cli.models.embedder import Embedder, Vectors
     from foundyou_cli.models.segmenter import Segmenter
-    from foundyou_cli.photos.picture import Pixels
+    from foundyou_cli.photos.picture import Picture, Pixels
 
 
 class Models:
@@ -63,11 +65,22 @@ class Models:
 
         return Segmenter(self.runtime, EDGES)
 
-    def dino_vectors(self, pixels: "Pixels") -> "Vectors":
-        """[N, 224, 224, 3] gives DINOv2's unit vectors [N, 384]."""
+    def identity_vector(self, picture: "Picture", box: Box) -> "Vectors":
+        """DINOv2's unit vector of a box, which tells one animal from another."""
         from foundyou_cli.models.embedder import normalized
 
-        return normalized(self.runtime.numpy(self.runtime.run("dino", "dino", pixels)[0]))
+        pixels = picture.squashed(box.grown(CROP_GROWTH, picture.frame), DINO_SIDE)
+        return normalized(self.runtime.numpy(self.runtime.run("dino", "dino", pixels[None])[0])[0])
+
+    def animals(self, picture: "Picture") -> "list[Animal]":
+        """Each animal in the picture, the clearest first."""
+        from foundyou_cli.models.detector import Animal, animal_boxes
+        from foundyou_cli.photos.surroundings import surroundings
+
+        return [
+            Animal(box, confidence, self.identity_vector(picture, box), surroundings(picture, box))
+            for box, confidence in animal_boxes(self.runtime, picture)
+        ]
 
     def index_vectors(self, pixels: "Pixels") -> "Vectors":
         """[N, 256, 256, 3] gives unit vectors [N, windows, index dimensions]."""

@@ -56,13 +56,16 @@ SAM_2_1 = HubFile(
     "facebook/sam2.1-hiera-small", "ee5bba1d82bb8749febdf90f45e84b687142ba03", "model.safetensors", 184
 )
 DINO = HubFile(
-    "timm/vit_small_patch14_dinov2.lvd142m",
-    "4610ca143709d58a633b6397a74412c2c3842454",
+    "timm/vit_base_patch14_dinov2.lvd142m",
+    "4685c99dabffe5affac90bd99dbffd25801ae58d",
     "model.safetensors",
-    88,
+    346,
+)
+DETR = HubFile(
+    "facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", "model.safetensors", 167
 )
 
-IN_DAILY_USE = (SIGLIP, SIGLIP_TOKENIZER, SAM_2_1, DINO)
+IN_DAILY_USE = (SIGLIP, SIGLIP_TOKENIZER, SAM_2_1, DINO, DETR)
 
 
 def fetch_all() -> None:

@@ -8,10 +8,10 @@ from foundyou_cli.models.weights import EDGES, Weights
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Network = Literal["image", "text", "dino"] | Weights
+Network = Literal["image", "text", "dino", "detr"] | Weights
 
 # For the CPU, the first use of any of these prepares them all.
-STANDARD_NETWORKS: tuple[Network, ...] = ("image", Weights(), EDGES, "text", "dino")
+STANDARD_NETWORKS: tuple[Network, ...] = ("image", Weights(), EDGES, "text", "dino", "detr")
 
 Array = Any  # a NumPy array, or the runtime's own kind, which may lie on a device
 

@@ -32,6 +32,7 @@ class Reference:
     points: Sequence[Coordinates] = ()
     not_points: Sequence[Coordinates] = ()
     mask: str | PathLike[str] | None = None
+    what: str | None = None  # words for the thing, which count where nothing else marks it
 
     @property
     def path(self) -> Path:
@@ -39,6 +40,8 @@ class Reference:
 
     def prompt(self, size: Size) -> "Prompt":
         """The prompt in pixels of a photo of `size`."""
+        if self.what is not None and not any(character.isalnum() for character in self.what):
+            raise FoundYouError('--what needs some words, as in --what "red piggy bank"')
         if self.mask is not None:
             if self.box is not None or len(self.points) or len(self.not_points):
                 raise FoundYouError(

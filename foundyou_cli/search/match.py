@@ -1,7 +1,9 @@
 """What a search says about one photo."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from foundyou_cli.photos.geometry import Box
@@ -10,31 +12,40 @@ from foundyou_cli.photos.photo import Photo
 if TYPE_CHECKING:
     from foundyou_cli.photos.masks import Mask, Outline
 
+MATCH_FROM = 0.5
+UNSURE_FROM = 0.02
+
 
 class Verdict(StrEnum):
     MATCH = "match"
     UNSURE = "unsure"
     NO = "no"
 
+    @classmethod
+    def of(cls, score: float) -> "Verdict":
+        return cls.MATCH if score >= MATCH_FROM else cls.UNSURE if score >= UNSURE_FROM else cls.NO
+
 
 @dataclass(frozen=True, eq=False)
 class Match:
     photo: Photo
-    score: float  # from 0 to 1; a match has 0.5 or more
-    verdict: Verdict
-    outline: "Outline"  # the likeliest place, whatever the verdict
+    score: float  # the probability that the photo shows the thing
+    box: Box  # the likeliest place, whatever the verdict
+    drawing: "Outline | Callable[[], Outline]"  # a detector gives only a box, whose outline takes a network
     is_reference: bool = False
     answer: bool | None = None  # the user's own yes or no, which is final
+    is_marked: bool = False  # the outline is the user's own, and is never drawn again
+    thing: str | None = None  # its name
+    others: "tuple[Match, ...]" = ()  # in a search for several things, the results for the rest of them
 
     @property
-    def box(self) -> Box:
-        return self.outline.box()
+    def verdict(self) -> Verdict:
+        return Verdict.of(self.score)
+
+    @cached_property
+    def outline(self) -> "Outline":
+        return self.drawing() if callable(self.drawing) else self.drawing
 
     def mask(self) -> "Mask":
         """True on the thing, at the photo's upright size."""
         return self.outline.full_mask(self.photo.size)
-
-
-def weaker(first: Match, second: Match) -> Match:
-    """Of two things' results for one photo."""
-    return min(first, second, key=lambda match: (match.verdict is not Verdict.NO, match.score))

@@ -37,8 +37,11 @@ class Source:
 
     def picture(self, box: Box, side: int) -> Picture:
         """The photo, with enough pixels to show `box` at `side`."""
-        shortest = min(self.photo.size)
-        needed = min(math.ceil(shortest * side / STRETCH / max(box.width, box.height, 1)), shortest)
+        return self.whole(math.ceil(min(self.photo.size) * side / STRETCH / max(box.width, box.height, 1)))
+
+    def whole(self, side: int) -> Picture:
+        """The photo, with a shorter side of about `side` or more."""
+        needed = min(side, *self.photo.size)
         if self._picture is None or min(self._picture.image.size) < needed * THUMBNAIL_SLACK:
             self._picture = _decoded(self.photo.path, needed)
         if self._picture.size != self.photo.size:

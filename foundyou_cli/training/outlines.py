@@ -16,7 +16,7 @@ from foundyou_cli.photos.decode import decode
 from foundyou_cli.photos.geometry import Box, Size
 from foundyou_cli.photos.masks import Outline, mask_box, read_mask
 from foundyou_cli.photos.picture import Picture, Pixels
-from foundyou_cli.search.marking import MAIN_SUBJECT_GROWTH
+from foundyou_cli.search.query.marking import MAIN_SUBJECT_GROWTH
 from foundyou_cli.training.passes import Passes, Table
 from foundyou_cli.training.photo_set import PhotoSet, View
 from foundyou_cli.views.text import printable

@@ -1,5 +1,6 @@
 """Pictures of a result: its outline on the photo, its mask, or the thing alone."""
 
+from collections.abc import Sequence
 from io import BytesIO
 
 import numpy as np
@@ -20,16 +21,15 @@ LINE_WIDTH = 1 / 250  # of the picture's longer side
 SHADE = 0.55  # the brightness left to all but the thing
 
 
-def overlay(picture: Picture, outline: Outline, colour: Colour) -> Image.Image:
-    """The thing in its own colours and ringed, on the shaded photo, at the size that was decoded."""
+def overlay(picture: Picture, outlines: Sequence[tuple[Outline, Colour]]) -> Image.Image:
+    """Each thing in its own colours and ringed, on the shaded photo, at the size that was decoded."""
     image = picture.image
-    mask = Image.fromarray(outline.mask(picture.frame, Size(*image.size))).convert("L")
-    ring = mask.filter(ImageFilter.BoxBlur(max(1.5, LINE_WIDTH * max(image.size)))).point(
-        lambda v: min(8 * v, 255)
-    )
     drawn = image.point(lambda value: round(value * SHADE))
-    drawn.paste(colour, mask=ring)
-    drawn.paste(image, mask=mask)
+    blur = ImageFilter.BoxBlur(max(1.5, LINE_WIDTH * max(image.size)))
+    for outline, colour in outlines:
+        mask = Image.fromarray(outline.mask(picture.frame, Size(*image.size))).convert("L")
+        drawn.paste(colour, mask=mask.filter(blur).point(lambda value: min(8 * value, 255)))
+        drawn.paste(image, mask=mask)
     return drawn
 
 

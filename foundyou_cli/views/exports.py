@@ -11,7 +11,7 @@ from foundyou_cli.photos.fingerprint import holds
 from foundyou_cli.photos.outputs import OutputFolder
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.search.match import Match
-from foundyou_cli.search.query import View
+from foundyou_cli.search.query.query import View
 from foundyou_cli.views.drawing import COLOURS, REFERENCE_COLOUR, cutout, jpeg, overlay, png
 
 
@@ -22,14 +22,16 @@ class Exporter:
         self._folder = OutputFolder(Path(folder).expanduser())
 
     def overlay(self, match: Match) -> Path:
-        """The upright photo with the thing outlined."""
-        drawn = overlay(_picture(match), match.outline, COLOURS[match.verdict])
+        """The upright photo with the thing outlined, or each of several."""
+        drawn = overlay(
+            _picture(match), [(each.outline, COLOURS[each.verdict]) for each in (*match.others, match)]
+        )
         return self._write(match, "overlay.jpg", jpeg(drawn))
 
     def reference(self, view: View) -> Path:
         """What was taken as the thing in a reference."""
         drawn = jpeg(
-            overlay(decode(view.path) if view.path else view.picture(), view.outline, REFERENCE_COLOUR)
+            overlay(decode(view.path) if view.path else view.picture(), [(view.outline, REFERENCE_COLOUR)])
         )
         source = view.path or self._folder.folder / view.digest
         return self._folder.write(

@@ -5,10 +5,15 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from foundyou_cli.photos.geometry import Box
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.search.match import Match
 from foundyou_cli.views.text import shell_path
+
+if TYPE_CHECKING:
+    from foundyou_cli.search.pets import Pet
 
 
 def photo_record(photo: Photo) -> dict[str, object]:
@@ -27,6 +32,22 @@ def match_record(match: Match) -> dict[str, object]:
         "reference": match.is_reference,
         "answer": match.answer,
     }
+
+
+def pet_record(pet: "Pet") -> dict[str, object]:
+    dates = {"first": pet.first.isoformat(timespec="seconds"), "last": pet.last.isoformat(timespec="seconds")}
+    paths = [str(photo.path) for photo in pet.photos]
+    return {"id": pet.id, "name": pet.name, "photos": len(paths), **dates, "paths": paths}
+
+
+def score_text(match: Match) -> str:
+    """Rounded down, so that no `unsure` reads 0.50."""
+    return f"{int(match.score * 100) / 100:.2f}"
+
+
+def box_text(box: Box) -> str:
+    """As `--box` takes it."""
+    return ",".join(map(str, box.rounded()))
 
 
 def print_json(record: dict[str, object]) -> None:

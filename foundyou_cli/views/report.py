@@ -12,9 +12,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.photos.fingerprint import holds
+from foundyou_cli.photos.geometry import Box
 from foundyou_cli.photos.outputs import write_file
+from foundyou_cli.photos.photo import Photo
 from foundyou_cli.search.match import Match, Verdict
-from foundyou_cli.search.query import Query, View
+from foundyou_cli.search.pets import Pet
+from foundyou_cli.search.query.query import Query, View
 from foundyou_cli.search.source import Source
 from foundyou_cli.views import tiles
 from foundyou_cli.views.text import counted, printable
@@ -25,6 +28,7 @@ from foundyou_cli.views.timeline import timeline
 ALL_PIXELS = 80_000_000
 LEAST_SIDE = 160  # pixels
 DECODERS = 4
+PORTRAIT_SIDE = 256  # pixels
 
 
 def write_report(path: str | PathLike[str], query: Query, matches: Sequence[Match], title: str = "") -> None:
@@ -32,35 +36,67 @@ def write_report(path: str | PathLike[str], query: Query, matches: Sequence[Matc
     side = min(max(round((ALL_PIXELS / max(len(matches), 1)) ** 0.5), LEAST_SIDE), tiles.TILE_SIDE)
     with ThreadPoolExecutor(DECODERS) as pool:
         pictures = list(pool.map(lambda match: _match_tile(match, side), matches))
+    verdicts = Counter(match.verdict for match in matches)
+    page = (
+        _templates()
+        .get_template("report.html")
+        .render(
+            title=printable(title),
+            references=list(map(_view_tile, query.views)),
+            results=list(zip(matches, pictures, _short_paths(matches), strict=True)),
+            seen=sorted(
+                (each.photo for each in matches if each.verdict is Verdict.MATCH), key=lambda p: p.date
+            ),
+            unsure=verdicts[Verdict.UNSURE],
+            bars=timeline(matches),
+            has_file_times=any(match.photo.taken is None for match in matches),
+        )
+    )
+    write_file(Path(path).expanduser(), page.encode())
+
+
+def write_pets_report(path: str | PathLike[str], pets: Sequence[Pet]) -> None:
+    """Each pet's portraits."""
+    with ThreadPoolExecutor(DECODERS) as pool:
+        pictures = [
+            list(pool.map(lambda each: _tile(each[0], each[1], PORTRAIT_SIDE), pet.portraits)) for pet in pets
+        ]
+    page = (
+        _templates()
+        .get_template("pets.html")
+        .render(
+            pets=list(zip(pets, pictures, strict=True)),
+            has_file_times=any(pet.photos[end].taken is None for pet in pets for end in (0, -1)),
+        )
+    )
+    write_file(Path(path).expanduser(), page.encode())
+
+
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("foundyou_cli.views"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    templates.filters |= {"counted": counted, "day": tiles.day, "label": tiles.label}
-    verdicts = Counter(match.verdict for match in matches)
-    page = templates.get_template("report.html").render(
-        title=printable(title),
-        references=list(map(_view_tile, query.views)),
-        results=list(zip(matches, pictures, _short_paths(matches), strict=True)),
-        seen=sorted((each.photo for each in matches if each.verdict is Verdict.MATCH), key=lambda p: p.date),
-        unsure=verdicts[Verdict.UNSURE],
-        bars=timeline(matches),
-        has_file_times=any(match.photo.taken is None for match in matches),
-    )
-    write_file(Path(path).expanduser(), page.encode())
+    templates.filters |= {"counted": counted, "day": tiles.day, "label": tiles.label, "printable": printable}
+    return templates
 
 
 def _match_tile(match: Match, side: int) -> Tile | None:
+    things = match, *match.others
+    x0s, y0s, x1s, y1s = zip(*(each.box for each in things), strict=True)
+    return _tile(match.photo, Box(min(x0s), min(y0s), max(x1s), max(y1s)), side, things)
+
+
+def _tile(photo: Photo, box: Box, side: int, outlined: Sequence[Match] = ()) -> Tile | None:
     """None for a photo that has changed or gone since the search: its outline no longer holds."""
     with suppress(UnreadablePhoto, OSError):
-        part = tiles.tile_part(match.box, match.photo.size)
-        image = tiles.tile_image(Source(match.photo).picture(part, side), part, side)
-        if holds(match.photo.path, match.photo.key):
-            return Tile(
-                tiles.inlined(image), part.rounded(), tiles.svg_path(match.outline, tiles.TILE_CORNERS)
-            )
+        part = tiles.tile_part(box, photo.size)
+        image = tiles.tile_image(Source(photo).picture(part, side), part, side)
+        path = "".join(tiles.svg_path(each.outline, tiles.TILE_CORNERS) for each in outlined)
+        if holds(photo.path, photo.key):
+            return Tile(tiles.inlined(image), part.rounded(), path)
     return None
 
 

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.style import Style
 from rich.text import Text
 
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.search.match import Match, Verdict
-from foundyou_cli.views.text import shell_path
+from foundyou_cli.views.lines import box_text, score_text
+from foundyou_cli.views.text import printable, shell_path
+
+if TYPE_CHECKING:
+    from foundyou_cli.search.pets import Pet
 
 STYLES = {Verdict.MATCH: "bold green", Verdict.UNSURE: "yellow", Verdict.NO: "dim"}
 HEADER = f"{'verdict':9} {'score':5}  {'taken':17}  {'box':19}  photo"
@@ -27,6 +32,14 @@ def photo_table(photos: list[Photo]) -> Text:
     return _with_note([Text(f"{'taken':17}  photo", "bold"), *lines], photos)
 
 
+def pet_table(pets: "list[Pet]") -> Text:
+    lines = [Text(f"{'group':>7}  {'photos':>6}  {'first':17}  {'last':17}  name", "bold")]
+    for pet in pets:
+        dates = f"{when(pet.photos[0]):17}  {when(pet.photos[-1]):17}"
+        lines.append(Text(f"{pet.id:7}  {len(pet.photos):6,}  {dates}  {printable(pet.name or '')}".rstrip()))
+    return _with_note(lines, [pet.photos[end] for pet in pets for end in (0, -1)])
+
+
 def when(photo: Photo) -> str:
     return f"{photo.date:%Y-%m-%d %H:%M}" + ("" if photo.taken else "*")
 
@@ -37,10 +50,9 @@ def link(path: Path) -> Text:
 
 def _match_row(match: Match) -> Text:
     word = match.verdict if match.answer is None else "confirmed" if match.answer else "rejected"
-    box = ",".join(map(str, match.box.rounded()))
-    score = int(match.score * 100) / 100  # rounded down: no `unsure` may read 0.50
+    score, box = score_text(match), box_text(match.box)
     row = Text.assemble(
-        (f"{word:9}", STYLES[match.verdict]), f" {score:5.2f}  {when(match.photo):17}  {box:19}  "
+        (f"{word:9}", STYLES[match.verdict]), f" {score:>5}  {when(match.photo):17}  {box:19}  "
     )
     row += link(match.photo.path)
     if match.is_reference:

@@ -4,6 +4,8 @@ import os
 import unicodedata
 from pathlib import Path
 
+PERSON_NOTE = "That looks like a person. foundyou does not tell people apart: it may match anyone alike."
+
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 

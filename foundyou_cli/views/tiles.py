@@ -13,7 +13,7 @@ from foundyou_cli.photos.masks import Outline
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.search.match import Match
-from foundyou_cli.search.query import View
+from foundyou_cli.search.query.query import View
 
 TILE_SIDE = 400  # pixels: twice a tile's width on the page
 TILE_QUALITY = 70

@@ -3,22 +3,23 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import count
 from typing import Any
 
 from flask import render_template
 from pydantic import BaseModel, Field
-from werkzeug.exceptions import Conflict
+from werkzeug.exceptions import Conflict, NotFound
 
 from foundyou_cli.api import Library
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.scope import Scope
 from foundyou_cli.photos.periods import period
-from foundyou_cli.photos.prompts import Reference
-from foundyou_cli.search.examples import example_picture
-from foundyou_cli.views.tiles import inlined, tile_image, tile_part
-from foundyou_cli.web.answers import Reply, answer
+from foundyou_cli.photos.prompts import SMALLEST_SIDE, Reference
+from foundyou_cli.search.match import Match, Verdict
+from foundyou_cli.search.query.things import example_picture
+from foundyou_cli.views.tiles import TILE_CORNERS, inlined, svg_path, tile_image, tile_part
+from foundyou_cli.web.answers import Reply, store_answer
 from foundyou_cli.web.picker import Marks, Picker, body
 from foundyou_cli.web.run import Run
 from foundyou_cli.web.server import new_app, serving
@@ -63,6 +64,7 @@ class Page:
         app.post("/photos")(self._photos)
         app.post("/searches")(self._start)
         app.get("/searches/<int:number>/after/<int:known>")(self._news)
+        app.get("/searches/<int:number>/outlines/<key>")(self._outline)
         app.post("/searches/<int:number>/stop")(self._stop)
         app.post("/searches/<int:number>/name")(self._name)
         app.post("/searches/<int:number>/answers")(self._answer)
@@ -77,10 +79,11 @@ class Page:
         return render_template("page.html", start=start, photos=self._library.store.catalog.count())
 
     def _things(self) -> list[Json]:
-        records = []
+        things, records = self._library.store.things, []
+        firsts = {entry.thing: entry for entry in reversed(things.entries())}
         for summary in self._library.things():
-            example = self._library.store.things.get(summary.name).examples[0]
-            picture = example_picture(example)
+            example = firsts[summary.name]
+            picture = example_picture(things.image(example))
             portrait = tile_image(picture, tile_part(example.box, picture.size), PORTRAIT_SIDE)
             records.append(asdict(summary) | {"image": inlined(portrait)})
         return records
@@ -105,7 +108,7 @@ class Page:
         references = list(map(self.picker.reference, marks))
         if bool(references) == bool(name):
             raise FoundYouError("say what to find: point at it in a photo, or choose a named thing")
-        self.run = Run(next(self._numbers), marks, name and self._library.store.things.get(name).name)
+        self.run = Run(next(self._numbers), marks, name and self._library.store.things.spelling(name))
         if last:
             last.stop()
         self._searcher.submit(self.run.work, self._library, references)
@@ -123,11 +126,32 @@ class Page:
         if run.name:
             raise FoundYouError("the thing has a name: change it with `foundyou things rename`")
         self._library.remember(name, *map(self.picker.reference, run.marks))
-        run.name = self._library.store.things.get(name).name
+        run.name = self._library.store.things.spelling(name)
         return {"name": run.name}
 
     def _answer(self, number: int) -> Json:
-        return answer(self._library, self.picker, self._current(number), body(Reply))
+        """Store it, and give the result as it now stands."""
+        run, reply = self._current(number), body(Reply)
+        if not run.name:
+            raise FoundYouError("the thing needs a name to keep answers under: name it first")
+        shown = self._result(number, reply.marks.id)
+        # Before it had a name the search had other detections, and the one that the user saw is to be taught.
+        if run.marks and reply.marks == Marks(id=reply.marks.id) and shown.verdict is not Verdict.NO:
+            is_large = min(shown.box.width, shown.box.height) >= SMALLEST_SIDE
+            reply.marks.box = shown.box.rounded() if is_large else None
+        is_unplaced = store_answer(self._library, self.picker, run.name, reply)
+        (match,) = self._library.things_in(self._shelf.photo(reply.marks.id).path, run.name)
+        run.results[reply.marks.id] = match = replace(match, photo=shown.photo)
+        return {"result": run.record(match), "is_unplaced": is_unplaced}
+
+    def _outline(self, number: int, key: str) -> Json:
+        self._shelf.photo(key)  # which refuses one that has changed
+        return {"outline": svg_path(self._result(number, key).outline, TILE_CORNERS)}
+
+    def _result(self, number: int, key: str) -> Match:
+        if not (match := self._current(number).results.get(key)):
+            raise NotFound("That photo is not among the results: search again.")
+        return match
 
     def _current(self, number: int) -> Run:
         if not self.run or self.run.number != number:

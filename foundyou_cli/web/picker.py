@@ -13,8 +13,8 @@ from foundyou_cli.photos.masks import Outline
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.photos.prompts import Prompt, Reference
-from foundyou_cli.search.marking import mark
-from foundyou_cli.search.references import marking_picture
+from foundyou_cli.search.query.marking import mark
+from foundyou_cli.search.query.references import marking_picture
 from foundyou_cli.search.source import Source
 from foundyou_cli.views.tiles import svg_path
 from foundyou_cli.web.shelf import Shelf, photo_record

@@ -1,7 +1,7 @@
 """One search behind the page: it runs in a thread, and the page asks for what is new."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from foundyou_cli.api import Library
@@ -9,8 +9,8 @@ from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.catalog import State
 from foundyou_cli.photos.prompts import Reference
 from foundyou_cli.search.match import Match
-from foundyou_cli.search.search import Search
-from foundyou_cli.views.text import counted, printable
+from foundyou_cli.search.results import Search
+from foundyou_cli.views.text import PERSON_NOTE, counted, printable
 from foundyou_cli.views.tiles import TILE_CORNERS, label, svg_path, view_tile
 from foundyou_cli.web.picker import Marks
 from foundyou_cli.web.shelf import photo_record
@@ -33,7 +33,7 @@ class Run:
         self.results: dict[str, Match] = {}  # by photo key, as the page shows them
         self._order: list[str] = []
         self._tiles: list[dict[str, Any]] = []
-        self._stopped = self._ended = self._has_look_alikes = False
+        self._stopped = self._ended = False
         self._error: str | None = None
 
     def work(self, library: Library, references: Sequence[Reference]) -> None:
@@ -51,7 +51,7 @@ class Run:
             self.search.stop()
 
     def add(self, match: Match) -> None:
-        self.results[match.photo.key] = replace(match, outline=match.outline.compact())
+        self.results[match.photo.key] = match
         self._order.append(match.photo.key)
 
     def news(self, known: int) -> dict[str, Any]:
@@ -61,27 +61,39 @@ class Run:
         return {
             "name": self.name,
             "references": [] if known else self._tiles,
-            "results": [result_record(self.results[key]) for key in keys],
+            "results": [self.record(self.results[key]) for key in keys],
             "has_more": len(keys) == MOST_NEWS,
             "ended": ended,
             "stopped": self._stopped,
             "looked_at": self.search.looked_at if self.search else 0,
-            "has_look_alikes": self._has_look_alikes,
+            "has_look_alikes": bool(ended and self.search and self.search.has_look_alikes),
             "notes": list(self._notes()),
             "error": self._error,
+        }
+
+    def record(self, match: Match) -> dict[str, Any]:
+        """An outline that takes a network is fetched when its photo comes into sight."""
+        is_drawn = not callable(match.drawing)
+        return photo_record(match.photo, thing=match.box) | {
+            "label": label(match),
+            "score": match.score,
+            "is_reference": match.is_reference,
+            "outline": svg_path(match.outline, TILE_CORNERS) if is_drawn else "",
+            "outline_at": None if is_drawn else f"searches/{self.number}/outlines/{match.photo.key}",
         }
 
     def _search(self, search: Search) -> None:
         self._tiles = [asdict(view_tile(view)) for view in search.query.views]
         self.search = search
         if not self._stopped:
-            self._has_look_alikes = search.has_look_alikes
             for match in search:
                 self.add(match)
 
     def _notes(self) -> Iterator[str]:
         if not self.search:
             return
+        if self.search.query.is_person:
+            yield PERSON_NOTE
         for path in self.search.query.left_out:
             yield f"The thing was not found in {printable(path.name)}, so that is no reference."
         for state, cause in UNAVAILABLE.items():
@@ -90,12 +102,3 @@ class Run:
                     [printable(path.name) for path in paths[:NAMED]] + ["…"] * (len(paths) > NAMED)
                 )
                 yield f"Could not check {counted(len(paths), 'candidate')}. {cause}: {names}"
-
-
-def result_record(match: Match) -> dict[str, Any]:
-    return photo_record(match.photo, thing=match.box) | {
-        "label": label(match),
-        "score": match.score,
-        "is_reference": match.is_reference,
-        "outline": svg_path(match.outline, TILE_CORNERS),
-    }

@@ -13,7 +13,7 @@ from foundyou_cli.photos.fingerprint import holds
 from foundyou_cli.photos.geometry import Box
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.photos.prompts import Reference
-from foundyou_cli.search.references import open_references
+from foundyou_cli.search.query.references import open_references
 from foundyou_cli.search.source import Source
 from foundyou_cli.views.drawing import jpeg
 from foundyou_cli.views.text import printable

@@ -8,14 +8,12 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks.teaching import score_teaching
 from examples.demo_photos import CUP, make_photos
 from foundyou_cli import FoundYouError, evaluate
 from foundyou_cli.commands.app import app
 from foundyou_cli.evaluation.choices import Ranker
 from foundyou_cli.evaluation.evaluate import _weights
 from foundyou_cli.evaluation.evidence import read_evidence
-from foundyou_cli.evaluation.gallery import open_gallery
 from foundyou_cli.evaluation.layouts import read_benchmark
 
 
@@ -73,11 +71,17 @@ def test_the_ablations(cups):
     assert weights.path is None and weights.own_score
 
 
-def test_teaching_keeps_half_the_true_photos_for_scoring(cups, models):
-    benchmark = read_benchmark(cups)
-    with open_gallery(cups / "kept", models) as gallery:
-        gallery.show(benchmark)
-        assert score_teaching(gallery, benchmark.queries) == {"before": 1, "map": 1, "answers": 1}
+def test_answers_are_given_from_the_labels_and_ignored_photos_do_not_count(cups, monkeypatch, tmp_path):
+    monkeypatch.setattr("foundyou_cli.search.decide.questions.SETTLED", 0)
+    lines = [json.loads(line) for line in (cups / "labels.jsonl").read_text().splitlines()]
+    for line in lines:
+        line |= {"things": [], "ignore": ["cup"]} if "portrait" in line["photo"] else {}
+        line["things"] = [] if "launch" in line["photo"] or "copy" in line["photo"] else line["things"]
+    lines[-1]["things"] = [{"id": "cup"}]  # so all that the search believes is wrong
+    shutil.copytree(cups, tmp_path / "set")
+    (tmp_path / "set/labels.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    figures = evaluate(tmp_path / "set", answers=3, library=tmp_path / "set/kept").figures
+    assert (figures["precision"], figures["recall"]) == (1, 1)
 
 
 def test_outlines_are_scored_beside_the_papers_figure(cups, tmp_path):

@@ -37,6 +37,9 @@ class CheapModels:
         vectors = np.einsum("np,wpd->nwd", samples, self._projection)  # integers: the same in any batch
         return (vectors / np.linalg.norm(vectors, axis=2, keepdims=True)).astype(np.float32)
 
+    def animals(self, picture):
+        return []
+
 
 class InlineWorkers(Workbench):
     """Runs each stage at once, and decodes without a child process."""

@@ -18,13 +18,15 @@ def traces_of(store, path):
     store.cache.put(key, "preview", b"its preview" * 2000)
     store.things.add("dog", [Example(b"the reference", UNIT, photo_key=key)])
     store.things.answer("dog", Answer(key, True), Example(b"its crop" * 2000, UNIT))
-    store.things.keep_results("dog", "signature", {key: b"its result"})
+    with store.database.writing() as sql:
+        row = "SELECT NULL, id, 0, 0, 9, 9, 1, ?, x'' FROM photos WHERE key = ?"
+        sql.execute(f"INSERT INTO detections {row}", (b"its animal", key))
     with store.database.reading() as sql:
         (data,) = sql.execute(
             "SELECT data FROM vectors JOIN photos ON id = photo_id WHERE key = ?", (key,)
         ).fetchone()
     in_shard = restore(data)[0].astype("<f2").tobytes()
-    traces = [key.encode(), b"its preview", b"its crop", b"its result", data[:64], in_shard]
+    traces = [key.encode(), b"its preview", b"its crop", b"its animal", data[:64], in_shard]
     traces += [path.name.encode(), path.parent.name.encode()]
     assert left(store, traces) == traces
     return traces

@@ -11,7 +11,6 @@ from foundyou_cli.library.exchange import export_things, import_things
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.things import Answer, Example, Role, ThingSummary
 from foundyou_cli.photos.geometry import Box
-from tests.library.cheap import quick_index
 
 BOX = Box(1, 2, 30.5, 40)
 REFERENCE, VIEW = Example(b"reference", BOX, b"mask", "r"), Example(b"view", BOX)
@@ -74,17 +73,6 @@ def test_rename_and_delete(things):
         things.get("rex")
     things.add("Rex", [VIEW])
     assert things.summaries() == [ThingSummary("Rex", 1, 0, 0)]
-
-
-def test_results_are_kept_by_signature(store, things, root):
-    quick_index(store, root)
-    first, second = (photo.key for photo in store.catalog.photos(limit=2))
-    things.keep_results("rex", "old", {first: b"1"})
-    things.keep_results("rex", "new", {first: b"2", "forgotten": b"3"})
-    things.keep_results("rex", "new", {second: b"4"})
-    assert things.results("rex", "old") == {first: b"1"}
-    things.drop_results("rex", keep="new")
-    assert (things.results("rex", "old"), things.results("rex", "new")) == ({}, {first: b"2", second: b"4"})
 
 
 def test_an_export_carries_everything_and_imports_once(store, things, other):

@@ -16,8 +16,8 @@ from foundyou_cli.photos.decode import decode
 from foundyou_cli.photos.geometry import Box
 from foundyou_cli.photos.masks import CROP_TRIM, Outline
 from foundyou_cli.photos.prompts import Prompt
-from foundyou_cli.search.marking import cut, mark
-from foundyou_cli.search.query import VIEW_WEIGHTS
+from foundyou_cli.search.query.marking import cut, mark
+from foundyou_cli.search.query.query import VIEW_WEIGHTS
 
 
 def reference_of(models, picture, box):

@@ -29,7 +29,7 @@ from foundyou_cli.models.weights import RANGES, SAM_2_0, STARTER, Weights, state
 from foundyou_cli.photos.geometry import Box, Size
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.photos.prompts import Prompt
-from foundyou_cli.search.marking import cut, mark
+from foundyou_cli.search.query.marking import cut, mark
 
 SIDE, GRID = 128, 8
 UP = "sam.image_encoder.trunk.blocks.3.adapter.up_proj.bias"

@@ -1,4 +1,5 @@
 import shutil
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from PIL import ExifTags, Image
 
 from foundyou_cli import Box, FoundYouError, Library, Reference, Verdict, segment
 from foundyou_cli.library.catalog import State
-from foundyou_cli.search.leads import Lead
+from foundyou_cli.search.shortlist.candidates import Shortlist
 
 
 def names(matches):
@@ -22,13 +23,6 @@ def test_find_gives_the_photos_with_the_thing_and_its_place(demo, demo_library):
     assert names(matches) == set(demo.masks)
     for match in matches:
         assert match.score >= 0.5 and match.box.iou(Box(*demo.masks[match.photo.path.stem].getbbox())) > 0.8
-
-
-def test_a_search_from_the_cache_equals_a_fresh_one(demo, demo_library):
-    cached = demo_library.find(demo.cup).run().results
-    demo_library.store.cache.clear()
-    fresh = demo_library.find(demo.cup).run().results
-    assert [(m.photo, m.score, m.box) for m in fresh] == [(m.photo, m.score, m.box) for m in cached]
 
 
 @pytest.mark.parametrize(
@@ -91,8 +85,10 @@ def test_every_orientation_gives_the_same_box_as_reference_and_as_result(demo, m
         library.models = models
         library.index(tmp_path)
         matches = library.find(Reference(tmp_path / "6.png", box)).run().matches
-    assert len(matches) == 8 and len({(match.box, match.score) for match in matches}) == 1
-    assert matches[0].box.iou(Box(*box)) > 0.85
+    assert (
+        len(matches) == 8 and len({(each.box, each.score) for each in matches if not each.is_reference}) == 1
+    )
+    assert all(match.box.iou(Box(*box)) > 0.85 for match in matches)
 
 
 def test_words_find_a_first_reference(demo_library):
@@ -123,28 +119,41 @@ def test_too_many_references_are_refused_unread(demo_library):
         demo_library.find(*["nowhere.jpg"] * 33)
 
 
-def test_a_filter_leaves_the_verdicts_as_they_are(demo, demo_library, monkeypatch):
-    monkeypatch.setattr("foundyou_cli.search.crowd.CROWD_RANKS", range(1, 4))
-    monkeypatch.setattr("foundyou_cli.search.crowd.HARMLESS", 1)
-    whole, narrow = (demo_library.find(demo.cup, **dates).judge for dates in ({}, {"until": "2019"}))
-    assert whole.signature == narrow.signature and whole.crowd > 0.25
+def test_a_filter_leaves_the_scores_as_they_are(demo, demo_library):
+    whole, narrow = (demo_library.find(demo.cup, **dates).run() for dates in ({}, {"until": "2021"}))
+    scores = {match.photo.key: match.score for match in whole.results}
+    assert narrow.matches and all(scores[match.photo.key] == match.score for match in narrow.matches)
+
+
+def test_the_same_photos_get_the_same_scores_however_many_run_at_once(demo, demo_library, monkeypatch):
+    expected = [(match.photo, match.score) for match in demo_library.find(demo.cup, until="2022")]
+    demo_library.store.cache.remove(photo.key for photo, _ in expected)
+    monkeypatch.setattr(demo_library.models.runtime, "lanes", 7)
+    assert [(match.photo, match.score) for match in demo_library.find(demo.cup, until="2022")] == expected
+
+
+def test_words_point_at_a_thing_that_is_not_the_main_subject(demo, demo_library):
+    (view,) = demo_library.find(Reference(demo.photos / "portrait.jpg", what="a coffee cup")).query.views
+    assert view.box.iou(Box(*demo.masks["portrait"].getbbox())) > 0.6
+
+
+def test_photos_without_a_prompt_are_outlined_at_what_they_have_in_common(demo, demo_library):
+    views = demo_library.find(demo.photos / "portrait.jpg", demo.photos / "launch.jpg").query.views
+    assert all(view.box.iou(Box(*demo.masks[view.path.stem].getbbox())) > 0.6 for view in views)
 
 
 def test_the_shots_beside_a_small_match_are_looked_at(demo, demo_library, tmp_path, monkeypatch):
-    monkeypatch.setattr("foundyou_cli.search.routes._Walk._leads", only_the_first)
+    ranking = Shortlist.ranking
+    monkeypatch.setattr(Shortlist, "ranking", lambda *given: islice(ranking(*given), 1))
     shots = {"launch": "09:30", "coins": "09:29", "portrait": "09:33", "camera": "09:37", "rocket": "09:38"}
     for name, time in (shots | {"chelsea": "08:00"}).items():
         exif = Image.Exif()
         exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"2030:01:01 {time}:00"
         Image.open(demo.photos / f"{name}.jpg").save(tmp_path / f"{name}.jpg", exif=exif)
     demo_library.index(tmp_path)
-    monkeypatch.setattr("foundyou_cli.search.routes.SMALL_SHARE", 0.01)
+    monkeypatch.setattr("foundyou_cli.search.shortlist.rounds.SMALL_SHARE", 0.01)
     assert demo_library.find(demo.cup, folder=tmp_path).run().looked_at == 1
-    monkeypatch.setattr("foundyou_cli.search.routes.SMALL_SHARE", 0.5)
+    monkeypatch.setattr("foundyou_cli.search.shortlist.rounds.SMALL_SHARE", 0.5)
     search = demo_library.find(demo.cup, folder=tmp_path).run()
     assert names(search.matches) == {"launch", "portrait"}
     assert names(search.results) == set(shots) - {"rocket"}
-
-
-def only_the_first(walk, screened):
-    return [Lead(next(walk.search.ranking()).photo)]

@@ -1,10 +1,10 @@
 import shutil
 
+import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 
 from foundyou_cli import Box, Library, Reference, Verdict
-from foundyou_cli.search.leads import Lead
-from foundyou_cli.search.notebook import Notebook
 
 
 @pytest.fixture
@@ -16,14 +16,12 @@ def library(demo, demo_library, tmp_path):
     return demo_library
 
 
-def found(library, *things):
-    return {match.photo.path.stem for match in library.find(thing=things).run().matches}
+def found(library, *things, **how):
+    return {match.photo.path.stem for match in library.find(thing=things, **how).run().matches}
 
 
 def test_asking_again_looks_only_at_new_photos(demo, library, tmp_path, monkeypatch):
     assert found(library, "cup") == set(demo.masks)
-    library.store.cache.clear()
-    library.find(thing="cup")  # its references are prepared again
     shutil.copy(demo.cup.path, tmp_path / "new.jpg")
     library.index(tmp_path)
     encoded, encode = [], library.models.foundyou.encode
@@ -34,7 +32,7 @@ def test_asking_again_looks_only_at_new_photos(demo, library, tmp_path, monkeypa
 
 def test_answers_are_final_travel_and_can_be_undone(demo, library, tmp_path):
     library.reject("cup", demo.photos / "launch.jpg")
-    assert library.confirm("cup", demo.photos / "coins.jpg") == [demo.photos / "coins.jpg"]
+    assert library.confirm("cup", demo.photos / "coins.jpg").unplaced == [demo.photos / "coins.jpg"]
     results = {match.photo.path.stem: match for match in library.find(thing="cup").run().results}
     assert (results["launch"].verdict, results["launch"].answer) == (Verdict.NO, False)
     assert (results["coins"].verdict, results["coins"].answer) == (Verdict.MATCH, True)
@@ -48,45 +46,45 @@ def test_answers_are_final_travel_and_can_be_undone(demo, library, tmp_path):
     assert found(library, "cup") == set(demo.masks)
 
 
-def test_a_counter_example_turns_the_query_but_not_what_it_is_like(demo, library):
-    before = library.find(thing="cup").judge
-    library.reject("cup", demo.photos / "launch.jpg")
-    after = library.find(thing="cup").judge
-    assert after.query.vector @ before.query.vector < 0.99
-    assert max(after.neighbours.scores) == pytest.approx(max(before.neighbours.scores))
+def test_an_answer_moves_its_look_alikes_and_runs_no_network_on_them(demo, library, monkeypatch):
+    def scores():
+        return {match.photo.path.stem: match.score for match in library.find(thing="cup")}
+
+    before, launch = scores(), demo.photos / "launch.jpg"
+    monkeypatch.setattr(library.models.runtime, "run", None)
+    (taken,) = library.reject("cup", launch).taken
+    assert taken.box.iou(Box(*demo.masks["launch"].getbbox())) > 0.8
+    assert scores()["portrait"] < before["portrait"]
+    library.confirm("cup", launch)
+    assert all(score > before[name] - 1e-3 for name, score in scores().items())
+    library.undo("cup", launch)
+    assert scores() == before
 
 
-def test_a_confirmed_view_becomes_a_reference(demo, library):
-    assert library.confirm("cup", demo.photos / "launch.jpg") == []
-    assert len(library.find(thing="cup").query.views) == 2
-
-
-def test_two_things_give_the_photos_that_have_both(demo, library):
+def test_several_things_give_the_photos_with_all_with_any_or_without(demo, library, tmp_path):
     library.remember("cat", Reference(demo.photos / "chelsea.jpg", "0,0,90%,100%"))
-    assert library.find(thing="cat").query.breeds and not library.find(thing="cup").query.breeds
-    assert found(library, "cat", "cup") == {"cat-and-cup"}
+    assert found(library, "cat", "cup", any_of=True) == {*demo.masks, "chelsea"}
+    assert found(library, "cup", without="cat") == {"launch", "portrait"}
+    (both,) = library.find(thing=["cat", "cup"]).run().matches
+    assert both.photo.path.stem == "cat-and-cup"
+    assert {both.thing, both.others[0].thing} == {"cat", "Cup"} and both.box.iou(both.others[0].box) < 0.5
+    verdicts = {match.thing: match.verdict for match in library.things_in(demo.photos / "launch.jpg")}
+    assert verdicts == {"Cup": Verdict.MATCH, "cat": Verdict.NO}
 
 
 def test_a_known_thing_is_looked_for_in_a_new_reference(demo, library):
-    left_out = library.remember("cup", demo.photos / "portrait.jpg", demo.photos / "coins.jpg")
+    left_out = library.remember("cup", demo.photos / "portrait.jpg", demo.photos / "coins.jpg").unplaced
     assert left_out == [demo.photos / "coins.jpg"]
     _, added = library.store.things.get("cup").examples
     assert added.box.width < 170  # the cup, not the astronaut
     assert found(library, "cup") == set(demo.masks)
 
 
-def test_the_users_box_beats_the_search(demo, library):
-    box = (200, 120, 440, 420)  # most of it is the rocket, beside the cup
-    library.confirm("cup", Reference(demo.photos / "launch.jpg", box))
-    (match,) = library.find(thing="cup", since="2021", until="2021").run().matches
-    assert match.answer and match.box.iou(Box(*box)) >= 0.5
-
-
-def test_having_seen_nothing_holds_only_for_the_same_place(library):
-    search = library.find(thing="cup").run()
-    photo = next(photo for photo in library.store.catalog.photos() if photo.path.stem == "coins")
-    notebook = Notebook(library.store, library.store.things.get("cup"), "signature")
-    notebook.write(Lead(photo, screened=True), search.judge, None)
-    notebook.save()
-    assert notebook.knows(Lead(photo, screened=True), search.judge)
-    assert not notebook.knows(Lead(photo, Box(0, 0, 0.2, 0.2), screened=True), search.judge)
+def test_the_users_own_outline_always_stands(demo, library, tmp_path):
+    triangle = Image.new("L", (640, 427))
+    ImageDraw.Draw(triangle).polygon([(380, 400), (620, 400), (500, 200)], fill=255)
+    triangle.save(tmp_path / "mask.png")
+    library.confirm("cup", Reference(demo.photos / "launch.jpg", mask=tmp_path / "mask.png"))
+    search = library.find(thing="cup", since="2021", until="2021").run()
+    (match,), painted = search.refined(search.matches), np.asarray(triangle) > 0
+    assert match.answer and (match.mask() ^ painted).sum() < 0.03 * painted.sum()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from foundyou_cli import Box, FoundYouError, Library, Match, Reference, Verdict
+from foundyou_cli import Box, FoundYouError, Library, Match, Reference
 from foundyou_cli.photos.masks import Outline
 from foundyou_cli.web.page import Page, open_page
 from foundyou_cli.web.run import Run
@@ -111,8 +111,9 @@ def test_pointing_corrects_a_result_and_searching_again_keeps_it(tab, library, p
         with tab.expect_response("**/searches/2/after/0"):
             tab.keyboard.press("s")
         settled(tab)
-        assert answer.photo_key in page.run.search.answers
+        assert answer.photo_key in page.run.search.thing.answers
         expect(card(tab, "turned.jpg")).to_have_attribute("data-label", "confirmed")
+        assert page.run.results[answer.photo_key].is_marked
 
 
 def test_a_changed_photo_shows_no_outline_and_takes_no_answer(tab, library, photos, tmp_path):
@@ -167,7 +168,7 @@ def test_2000_results_load_only_the_tiles_in_sight(tab, library):
     with served(library) as (page, address):
         page.run = Run(1, [], "coin")
         for number in range(2000):
-            page.run.add(Match(replace(photo, key=f"{number}"), 0.5 + number / 4000, Verdict.MATCH, outline))
+            page.run.add(Match(replace(photo, key=f"{number}"), 0.5 + number / 4000, outline.frame, outline))
         tab.on("request", lambda request: "/tile" in request.url and fetched.append(request.url))
         tab.goto(f"{address}#results")
         # Playwright's own locators are slow in so large a page.

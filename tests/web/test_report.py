@@ -80,10 +80,14 @@ def test_a_tile_holds_its_thing_and_lies_in_the_photo(width, height, shares):
     assert max(part.x0 - box.x0, part.y0 - box.y0, box.x1 - part.x1, box.y1 - part.y1) <= 1
 
 
+SCORES = {Verdict.MATCH: 0.9, Verdict.UNSURE: 0.2, Verdict.NO: 0}
+
+
 @given(st.lists(st.tuples(st.datetimes(), st.sampled_from(Verdict)), max_size=20))
 def test_the_timeline_puts_each_result_in_the_bar_of_its_day(results):
     matches = [
-        Match(Photo("", None, None, taken, datetime.min), 0, verdict, None) for taken, verdict in results
+        Match(Photo("", None, None, taken, datetime.min), SCORES[verdict], None, None)
+        for taken, verdict in results
     ]
     bars = timeline(matches)
     assert len(bars) <= MOST_BARS

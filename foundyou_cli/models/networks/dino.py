@@ -1,4 +1,4 @@
-"""DINOv2's small vision transformer."""
+"""DINOv2's base vision transformer, whose class token tells one animal from another."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ class Dino(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        model: Any = timm.create_model("vit_small_patch14_dinov2", num_classes=0)
+        model: Any = timm.create_model("vit_base_patch14_dinov2", num_classes=0)
         model.load_state_dict(load_file(hub.DINO.fetch()))
         model.set_input_size(DINO_SIDE)
         self.model = model
@@ -26,5 +26,5 @@ class Dino(nn.Module):
         self.requires_grad_(False).eval()
 
     def forward(self, pixels: Tensor) -> tuple[Tensor]:
-        """[B, 224, 224, 3] from 0 to 255 gives the class token, [B, 384]."""
+        """[B, 224, 224, 3] from 0 to 255 gives the class token, [B, 768]."""
         return (self.model(((pixels.float() - self.mean) / self.deviation).permute(0, 3, 1, 2)).float(),)

@@ -25,6 +25,10 @@ def load_stages(network: Network) -> dict[str, nn.Module]:
         from foundyou_cli.models.networks.dino import Dino
 
         return {network: Dino()}
+    if network == "detr":
+        from foundyou_cli.models.networks.detr import Detr
+
+        return {network: Detr()}
     from foundyou_cli.models.networks.siglip import ImageTower, TextTower  # open_clip is slow to import
 
     return {network: (ImageTower() if network == "image" else TextTower()).eval()}

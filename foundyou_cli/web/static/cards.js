@@ -22,7 +22,7 @@ class Card {
 
   /** It stays in its group whatever the answer, so that nothing moves under the user's hands. */
   show(result) {
-    if (result.outline !== this.result?.outline) {
+    if (result.outline !== this.result?.outline || result.image !== this.result?.image) {
       this.ui.root.querySelector(".tile")?.remove();
       this.ui.root.prepend(tile(result));
     }

@@ -16,14 +16,23 @@ export function setAttributes(element, attributes) {
   return element;
 }
 
-export function tile({ image, part: [x0, y0, x1, y1], outline = "" }) {
+/** A result's outline, which the server may still have to draw. */
+export function outlineOf(result) {
+  if (!result.outline_at) return Promise.resolve(result.outline ?? "");
+  return (result.drawn ??= ask(result.outline_at).then((reply) => reply.outline, () => ""));
+}
+
+export function tile(result) {
+  const { image, part: [x0, y0, x1, y1] } = result;
   const { root } = copyOf("tile");
   const [picture, drawing] = root.children;
-  picture.onload = () => root.classList.add("loaded");
+  picture.onload = async () => {
+    root.classList.add("loaded");
+    drawing.firstChild.setAttribute("d", await outlineOf(result));
+  };
   picture.onerror = () => root.classList.add("gone");
   picture.src = image;
   drawing.setAttribute("viewBox", `${x0} ${y0} ${x1 - x0} ${y1 - y0}`);
-  drawing.firstChild.setAttribute("d", outline);
   return root;
 }
 

@@ -1,7 +1,7 @@
 // The selected result, enlarged.
 
 import * as cards from "./cards.js";
-import { say, view } from "./dom.js";
+import { outlineOf, say, view } from "./dom.js";
 import { Stage } from "./stage.js";
 
 const ui = view("viewer");
@@ -25,7 +25,7 @@ function draw() {
     stage.show(result, (text) => say(ui.place, text, { problem: true }));
     shownId = result.id;
   }
-  stage.outline(result.outline);
+  outlineOf(result).then((outline) => result === cards.selected?.result && stage.outline(outline));
   ui.root.dataset.label = ui.verdict.textContent = result.label;
   // Rounded down, as in the table: no unsure photo may read 0.50.
   ui.facts.textContent = `${result.day} · score ${(Math.floor(result.score * 100) / 100).toFixed(2)}`;

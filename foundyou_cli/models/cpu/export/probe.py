@@ -7,11 +7,11 @@ import torch
 from PIL import Image, ImageDraw, ImageFilter
 from torch import Tensor, nn
 
-from foundyou_cli.models.regions import DINO_SIDE, SIGLIP_SIDE
+from foundyou_cli.models.regions import DETR_SIDE, DINO_SIDE, SIGLIP_SIDE
 from foundyou_cli.models.runtime import Network
 from foundyou_cli.models.weights import Weights
 
-SIDES = {"image": SIGLIP_SIDE, "dino": DINO_SIDE}
+SIDES = {"image": SIGLIP_SIDE, "dino": DINO_SIDE, "detr": DETR_SIDE}
 
 
 class Probe(NamedTuple):

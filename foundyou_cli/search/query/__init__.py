@@ -1,0 +1,1 @@
+"""What is searched for: prompts, references and their vectors."""

@@ -1,0 +1,1 @@
+"""Which photos are verified, in what order, and when to stop."""
