@@ -38,7 +38,7 @@ def eval_(
         int, Option(min=0, metavar="N", help="First answer N questions of review, from the labels.")
     ] = 0,
     rank_by: Annotated[
-        Ranker, Option(help="The shortlist alone, FoundYou's score alone, or that and the second look.")
+        Ranker, Option(help="The shortlist alone, FoundYou's score alone, or all that find weighs.")
     ] = Ranker.BOTH,
     frozen: Annotated[bool, Option("--frozen", help="Run SAM 2 without the trained weights.")] = False,
     evidence: Annotated[

@@ -10,7 +10,7 @@ from foundyou_cli.commands.console import note
 from foundyou_cli.commands.prompting import flags
 from foundyou_cli.photos.geometry import Box
 from foundyou_cli.photos.prompts import Reference
-from foundyou_cli.search.match import Match, Verdict
+from foundyou_cli.search.match import MATCH_FROM, SETTLED, Match, Verdict
 from foundyou_cli.views.lines import box_text
 from foundyou_cli.views.text import PERSON_NOTE, counted, shell_path
 
@@ -56,7 +56,7 @@ def summarise(search: "Search", name: str | None) -> None:
     note(
         f"Looked at {counted(search.looked_at, 'photo')}: {found}{f', {unsure:,} unsure' if unsure else ''}."
     )
-    if unsure:
+    if any(SETTLED <= match.score < MATCH_FROM for match in search.results):  # else review has no question
         note(_how_to_settle(search, name))
 
 

@@ -24,4 +24,4 @@ class PromptKind(StrEnum):
 class Ranker(StrEnum):
     SHORTLIST = "shortlist"  # nothing is re-ranked
     FOUNDYOU = "foundyou"  # its score alone
-    BOTH = "both"  # with the second look, as `find` does
+    BOTH = "both"  # with the vector of the crop and the cohort, as `find` does

@@ -16,7 +16,7 @@ from foundyou_cli.photos.geometry import Box, Point, Size
 Mask = NDArray[np.bool_]
 
 # Shares of a mask's pixels that may lie outside each edge of its box: stray specks must not stretch it.
-CROP_TRIM = 0.01  # what FoundYou's second look was calibrated with
+CROP_TRIM = 0.01  # for the crop that SigLIP embeds, as it was calibrated
 SHOWN_TRIM = 0.002
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 MATCH_FROM = 0.5
 UNSURE_FROM = 0.02
+SETTLED = 0.05  # a chance of being wrong, below which an answer would change little
 
 
 class Verdict(StrEnum):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from foundyou_cli.search.decide.instances import Floats
+from foundyou_cli.search.match import SETTLED
 
-SETTLED = 0.05  # a chance of being wrong, below which an answer would change little
 MOST_CONSIDERED = 1000  # of the most doubtful detections, since every pair of them is weighed
 
 

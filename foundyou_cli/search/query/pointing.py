@@ -41,12 +41,18 @@ def box_like(models: Models, picture: Picture, frame: Box, vector: Vectors) -> B
 
 def common_boxes(models: Models, sources: Sequence[Source]) -> list[Box]:
     """One box in each photo, such that they are most alike."""
+    pictures = [source.whole(DECODED_SIDE) for source in sources]
+    wholes = models.siglip.windows(np.stack([each.squashed(each.frame, SIGLIP_SIDE) for each in pictures]))[
+        :, 0
+    ]
     boxes, vectors, leads = [], [], []
-    for source in sources:
-        own, pixels = _proposals(models, source.whole(DECODED_SIDE), source.frame)
+    for place, picture in enumerate(pictures):
+        own, pixels = _proposals(models, picture, picture.frame)
         boxes.append(own)
         vectors.append(models.siglip.windows(pixels)[:, 0])
-        leads.append(WHOLE_LEAD * np.log2([box.area for box in own]) / 2)
+        # Bare walls and tables are alike too. Only the thing is also like the other photos as a whole.
+        salience = vectors[-1] @ np.delete(wholes, place, axis=0).mean(axis=0)
+        leads.append(salience + WHOLE_LEAD * np.log2([box.area for box in own]) / 2)
         leads[-1][0] += MAIN_SUBJECT_LEAD
 
     def merit(choice: list[int]) -> float:

@@ -57,7 +57,7 @@ def prompted(models: Models, memo: Memo, references: Sequence[Reference]) -> lis
 def with_common_thing(models: Models, memo: Memo, sources: Sequence[Source]) -> list[tuple[Source, Prompt]]:
     """Photos without any prompt: the first few get the box of the thing that they have in common."""
     compared = sources[:MOST_COMPARED]
-    name = f"common/{bytes_key(''.join(source.photo.key for source in compared).encode())}"
+    name = f"in-common/{bytes_key(''.join(source.photo.key for source in compared).encode())}"
     boxes = unpacked(memo.one(compared[0].photo.key, name, lambda: packed(*common_boxes(models, compared))))
     prompts = [Prompt(Box(*box.tolist())) for box in boxes] + [Prompt()] * (len(sources) - len(compared))
     return list(zip(sources, prompts, strict=True))
