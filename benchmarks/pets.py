@@ -118,17 +118,16 @@ def _fill(library, folder, own):
     )
     scenes = random.choice(sorted(windows.keys() - set(animals.photos)), PHOTOS - len(paths) - len(rows))
     vectors = np.array([restore(windows[key]) for key in (*(animals.photos[row] for row in rows), *scenes)])
-    stat = own[0].stat()
-    plant(
-        store, folder, noisy(vectors, random), library.models.vector_space, (stat.st_size, stat.st_mtime_ns)
-    )
+    stand_in = store.catalog.photo(scenes[0])  # the file behind all of them
+    stat, space = stand_in.path.stat(), library.models.vector_space
+    plant(store, folder, noisy(vectors, random), space, (stat.st_size, stat.st_mtime_ns), stand_in.size)
     folder.mkdir()
     with store.database.writing() as sql:
         planted = [
             photo for (photo,) in sql.execute("SELECT id FROM photos WHERE pets_depth = 0 ORDER BY id")
         ]
         for photo in planted:
-            (folder / f"IMG_{photo:08}.jpg").symlink_to(own[0])
+            (folder / f"IMG_{photo:08}.jpg").symlink_to(stand_in.path)
         for photo, row in zip(planted, rows, strict=False):
             vector, around = noisy(animals.vectors[row], random), animals.surroundings[row]
             add_detections(sql, photo, [Animal(animals.boxes[row], 1, vector, around)])
