@@ -220,8 +220,7 @@ class Library:
 
     def delete(self, name: str) -> None:
         """Remove a named thing with its references and answers."""
-        spelt = self.store.things.spelling(name)
-        digests = [entry.digest for entry in self.store.things.entries() if entry.thing == spelt]
+        digests = [entry.digest for entry in self.store.things.entries(name)]
         self.store.things.delete(name)
         self.store.cache.remove(digests)
 

@@ -107,16 +107,15 @@ class Things:
         with self._database.reading() as sql:
             return _answers(sql, _id(sql, name))
 
-    def entries(self) -> list[Entry]:
-        """The examples of all things, oldest first."""
+    def entries(self, name: str) -> list[Entry]:
+        """A thing's examples, oldest first."""
         with self._database.reading() as sql:
-            rows = sql.execute(
-                """SELECT name, digest, role, photo_key, box, mask
-                   FROM examples JOIN things ON things.id = thing_id ORDER BY examples.id"""
-            )
+            thing = _id(sql, name)
+            spelling = _name(sql, thing)
+            query = "SELECT digest, role, photo_key, box, mask FROM examples WHERE thing_id = ? ORDER BY id"
             return [
-                Entry(name, digest, Role(role), key, Box(*json.loads(box)), mask)
-                for name, digest, role, key, box, mask in rows
+                Entry(spelling, digest, Role(role), key, Box(*json.loads(box)), mask)
+                for digest, role, key, box, mask in sql.execute(query, (thing,))
             ]
 
     def image(self, entry: Entry) -> bytes:

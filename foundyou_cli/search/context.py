@@ -107,7 +107,7 @@ class Context:
         """The detections that the user answered for, and whether each is the thing."""
         parts, is_it = [Instances.of([], [])], []
         for key, answer in sorted(self.thing.answers.items()) if self.thing else ():
-            if not (self.thing and (entry := self.thing.example(key))):
+            if not (self.thing and (entry := self.thing.examples.get(key))):
                 continue  # its place is not known
             photo = self._answered_photos.get(key)
             there = [

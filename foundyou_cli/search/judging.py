@@ -94,7 +94,7 @@ class Judge:
     def _rivals(self) -> list[Classifier]:
         context, rivals = self.context, []
         store, query, thing = context.store, context.query, context.thing
-        for name in sorted({entry.thing for entry in store.things.entries()} - {thing.name} if thing else ()):
+        for name in sorted({each.name for each in store.things.summaries()} - {thing.name} if thing else ()):
             other = NamedThing.load(store, self._models, name)
             theirs = other.query(with_views=False)
             if _can_compete(query, theirs):

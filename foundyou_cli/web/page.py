@@ -80,9 +80,8 @@ class Page:
 
     def _things(self) -> list[Json]:
         things, records = self._library.store.things, []
-        firsts = {entry.thing: entry for entry in reversed(things.entries())}
         for summary in self._library.things():
-            example = firsts[summary.name]
+            example = things.entries(summary.name)[0]
             picture = example_picture(things.image(example))
             portrait = tile_image(picture, tile_part(example.box, picture.size), PORTRAIT_SIDE)
             records.append(asdict(summary) | {"image": inlined(portrait)})

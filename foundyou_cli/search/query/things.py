@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from io import BytesIO
 
 import numpy as np
@@ -63,11 +63,8 @@ class NamedThing:
 
     @classmethod
     def load(cls, store: Store, models: Models, name: str) -> "NamedThing":
-        name = store.things.spelling(name)
-        entries = [entry for entry in store.things.entries() if entry.thing == name]
-        return cls(
-            store, models, name, entries, {each.photo_key: each for each in store.things.answers(name)}
-        )
+        answers = {each.photo_key: each for each in store.things.answers(name)}
+        return cls(store, models, store.things.spelling(name), store.things.entries(name), answers)
 
     def query(self, with_views: bool = True) -> Query:
         """Made of the references alone, so that an answer leaves every detection as it is."""
@@ -79,12 +76,10 @@ class NamedThing:
         descriptions = tuple(map(self._description, references))
         return Query(tuple(views), descriptions, has_identity=not self.models.weights.own_score)
 
-    def example(self, photo_key: str) -> Entry | None:
-        """What was kept of the answer on this photo."""
-        kept = (
-            each for each in self.entries if each.photo_key == photo_key and each.role is not Role.REFERENCE
-        )
-        return next(kept, None)
+    @cached_property
+    def examples(self) -> dict[str | None, Entry]:
+        """What was kept of each answer, by photo key."""
+        return {each.photo_key: each for each in reversed(self.entries) if each.role is not Role.REFERENCE}
 
     def vector(self, entry: Entry, is_animal: bool) -> Vectors:
         """An example's, as a detection of it would have."""
@@ -101,7 +96,7 @@ class NamedThing:
 
     def outline(self, photo: Photo) -> Outline | None:
         """The one that was kept with the answer on this photo."""
-        entry, box = self.example(photo.key), self.answers[photo.key].box
+        entry, box = self.examples.get(photo.key), self.answers[photo.key].box
         if not (entry and entry.mask and box):
             return None
         mask, frame = _mask(entry), box.surroundings(Box.whole(photo.size))
