@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from foundyou_cli.api import AnyPath
+from foundyou_cli.api.arguments import AnyPath
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.evaluation import paper
 from foundyou_cli.evaluation.benchmark import References

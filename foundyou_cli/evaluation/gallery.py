@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from foundyou_cli.api import AnyPath, Library
+from foundyou_cli.api import Library
+from foundyou_cli.api.arguments import AnyPath
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.evaluation.benchmark import Appearance, Benchmark, References
 from foundyou_cli.library.cache import Cache

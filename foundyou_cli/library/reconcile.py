@@ -10,9 +10,9 @@ from foundyou_cli.library import records
 from foundyou_cli.library.columns import pack, pack_date, pack_mtime, unpack
 from foundyou_cli.library.database import Database, Sql
 from foundyou_cli.library.drives import Drives
+from foundyou_cli.library.hashing import Hashed, HashJob, hash_files
 from foundyou_cli.library.reports import IndexProgress, Report
 from foundyou_cli.library.roots import read_roots
-from foundyou_cli.library.stages import Hashed, HashJob, hash_files
 from foundyou_cli.library.survey import Difference, Survey
 from foundyou_cli.library.workers import Workers, run_batches
 
@@ -104,7 +104,8 @@ def _record(sql: Sql, hashed: Hashed, changes: Changes) -> tuple[int | None, ...
     before = records.remove_file(sql, job.folder_id, name)
     after = records.photo_id(sql, hashed.key) if hashed.key else None
     sql.execute(
-        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
+        """INSERT INTO files (folder_id, name, size, mtime_ns, sidecar_taken, photo_id, error)
+           VALUES (?, ?, ?, ?, ?, ?, ?)""",
         (
             job.folder_id,
             name,
@@ -118,6 +119,7 @@ def _record(sql: Sql, hashed: Hashed, changes: Changes) -> tuple[int | None, ...
     # A file that failed earns another try by `touch`, or by a new name: some RAW formats are known by that.
     sql.execute("UPDATE photos SET error = NULL WHERE id = ? AND error NOT NULL", (after,))
     if before != after:
+        records.note_rewrite(sql, before, after)
         changes.left[before] += 1
         changes.arrived[after] += 1
     return before, after

@@ -36,6 +36,15 @@ def remove_file(sql: Sql, folder_id: int, name: bytes) -> int | None:
     return held
 
 
+def note_rewrite(sql: Sql, before: int | None, after: int | None) -> None:
+    """A file has other content than it had, which may be the same picture with other metadata."""
+    sql.execute(  # of two edits between runs that embed, the first one's source counts
+        """UPDATE photos SET rewrite_of = (SELECT iif(depth, id, rewrite_of) FROM photos WHERE id = ?)
+           WHERE id = ? AND depth = 0""",
+        (before, after),
+    )
+
+
 def settle(sql: Sql, photo_ids: Iterable[int | None]) -> None:
     """Work out again which of these photos are results, and their dates, after their files have changed."""
     ids = listed(set(filter(None, photo_ids)))

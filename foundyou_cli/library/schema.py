@@ -142,11 +142,12 @@ def _detections_pictures_and_moments(database: "Database") -> None:
         ALTER TABLE photos ADD COLUMN pets_depth INTEGER NOT NULL DEFAULT 0;
         CREATE INDEX photos_awaiting_pets ON photos (id) WHERE pets_depth < depth;
 
-        -- Reserved, and NULL so far: see "Versions" in docs/library.md.
-        ALTER TABLE photos ADD COLUMN picture_key TEXT;
-        ALTER TABLE photos ADD COLUMN copy_of INTEGER;
-        ALTER TABLE photos ADD COLUMN clip_id INTEGER;
-        ALTER TABLE photos ADD COLUMN clip_seconds REAL;
+        -- What is known of a file from beside it. `sidecar_taken` counts where the photo has no date itself.
+        ALTER TABLE files ADD COLUMN corrected_taken TEXT;  -- this one counts before the photo's own
+        ALTER TABLE files ADD COLUMN sidecars BLOB;  -- a digest of their names, sizes and times
+
+        ALTER TABLE photos ADD COLUMN rewrite_of INTEGER;  -- what its file held before, until it is embedded
+        ALTER TABLE answers ADD COLUMN seconds REAL;  -- the moment of a clip that the box belongs to
     """)
 
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.library.workers import Workbench
 from foundyou_cli.models.regions import SIGLIP_SIDE
-from foundyou_cli.photos.dates import sidecar_date
 from foundyou_cli.photos.fingerprint import content_key
 from foundyou_cli.photos.geometry import UNIT, Box, Size
 from foundyou_cli.photos.isolation import WorkerDied
@@ -22,21 +21,6 @@ if TYPE_CHECKING:
 Decoded = TypeVar("Decoded")
 
 DECODE_SECONDS = 120.0  # past this a decoder has hung: the largest photo allowed takes a fraction of it
-
-
-class HashJob(NamedTuple):
-    folder_id: int
-    path: Path
-    size: int
-    mtime_ns: int
-
-
-@dataclass(frozen=True)
-class Hashed:
-    job: HashJob
-    key: str | None = None
-    sidecar_taken: datetime | None = None
-    error: str | None = None  # with neither key nor error, the file has vanished
 
 
 class EmbedJob(NamedTuple):
@@ -76,19 +60,6 @@ class _Cut(NamedTuple):
     pixels: "Pixels"
     size: Size
     taken: datetime | None
-
-
-def hash_files(workbench: Workbench, jobs: list[HashJob]) -> list[Hashed]:
-    results = []
-    for job in jobs:
-        workbench.check()
-        try:
-            results.append(Hashed(job, content_key(job.path), sidecar_date(job.path)))
-        except FileNotFoundError:
-            results.append(Hashed(job))
-        except OSError as error:
-            results.append(Hashed(job, error=(error.strerror or "cannot be opened").lower()))
-    return results
 
 
 def embed_files(workbench: Workbench, jobs: list[EmbedJob]) -> list[Embedded]:

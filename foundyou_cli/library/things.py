@@ -53,6 +53,7 @@ class Answer:
     photo_key: str
     is_it: bool
     box: Box | None = None  # in the photo's pixels
+    at: float | None = None  # the moment of a clip that the box belongs to
 
     @property
     def role(self) -> Role:
@@ -216,9 +217,9 @@ def _name(sql: Sql, thing: int) -> str:
 
 def _answers(sql: Sql, thing: int) -> tuple[Answer, ...]:
     rows = sql.execute(
-        "SELECT photo_key, is_it, box FROM answers WHERE thing_id = ? ORDER BY rowid", (thing,)
+        "SELECT photo_key, is_it, box, seconds FROM answers WHERE thing_id = ? ORDER BY rowid", (thing,)
     )
-    return tuple(Answer(key, bool(is_it), box and Box(*json.loads(box))) for key, is_it, box in rows)
+    return tuple(Answer(key, bool(is_it), box and Box(*json.loads(box)), at) for key, is_it, box, at in rows)
 
 
 def _add_example(sql: Sql, thing: int, example: Example) -> None:
@@ -237,8 +238,8 @@ def _add_example(sql: Sql, thing: int, example: Example) -> None:
 
 
 def _add_answer(sql: Sql, thing: int, answer: Answer) -> bool:
-    row = thing, answer.photo_key, bool(answer.is_it), answer.box and _pack_box(answer.box)
-    return sql.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?)", row).rowcount > 0
+    row = thing, answer.photo_key, bool(answer.is_it), answer.box and _pack_box(answer.box), answer.at
+    return sql.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?)", row).rowcount > 0
 
 
 def _undo(sql: Sql, thing: int, photo_key: str) -> bool:

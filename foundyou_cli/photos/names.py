@@ -13,6 +13,7 @@ PHOTO_SUFFIXES = (
     *(".jpg", ".heic", ".jpeg", ".png", ".jpe", ".jfif", ".mpo", ".heif", ".hif", ".avif", ".jxl", ".webp"),
     *(".tif", ".tiff", ".gif", ".bmp", *RAW_SUFFIXES),
 )
+VIDEO_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".mkv", ".webm", ".avi", ".mts", ".m2ts")
 
 # Only names that no person gives to a folder of photos: "Trash", "Cache" and "Thumbnails" are scanned.
 MACHINE_FOLDERS = frozenset(
@@ -31,6 +32,10 @@ APPLE_ORIGINALS = ("originals", "masters")  # "Masters" before macOS 10.15
 
 def is_raw(name: str) -> bool:
     return name.lower().endswith(RAW_SUFFIXES)
+
+
+def is_video(name: str) -> bool:
+    return name.lower().endswith(VIDEO_SUFFIXES)
 
 
 def is_photo(name: str) -> bool:

@@ -17,6 +17,11 @@ class Photo:
     taken: datetime | None
     modified: datetime
     other_paths: tuple[Path, ...] = ()
+    at: float | None = None  # for a clip, the moment that stands for it, in seconds
+
+    @property
+    def is_clip(self) -> bool:
+        return self.at is not None
 
     @property
     def date(self) -> datetime:

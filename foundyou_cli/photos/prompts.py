@@ -33,6 +33,7 @@ class Reference:
     not_points: Sequence[Coordinates] = ()
     mask: str | PathLike[str] | None = None
     what: str | None = None  # words for the thing, which count where nothing else marks it
+    at: float | None = None  # the moment of a clip, in seconds
 
     @property
     def path(self) -> Path:

@@ -38,6 +38,12 @@ class Match:
     is_marked: bool = False  # the outline is the user's own, and is never drawn again
     thing: str | None = None  # its name
     others: "tuple[Match, ...]" = ()  # in a search for several things, the results for the rest of them
+    seconds: tuple[tuple[float, float], ...] = ()  # in a clip, each start and end of the thing's showing
+
+    @property
+    def at(self) -> float | None:
+        """A clip's best moment, to which the box and the outline belong."""
+        return self.photo.at
 
     @property
     def verdict(self) -> Verdict:

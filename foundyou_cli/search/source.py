@@ -35,6 +35,10 @@ class Source:
         photo = Photo(content_key(path), path, picture.size, picture.taken or sidecar_date(path), modified)
         return cls(photo, picture)
 
+    def full(self) -> Picture:
+        """The photo, or the clip's moment, with all its pixels."""
+        return decode(self.photo.path)
+
     def picture(self, box: Box, side: int) -> Picture:
         """The photo, with enough pixels to show `box` at `side`."""
         return self.whole(math.ceil(min(self.photo.size) * side / STRETCH / max(box.width, box.height, 1)))

@@ -88,9 +88,8 @@ def test_a_search_sends_no_pixels_and_keeps_its_outcomes_here(cluster, photos, l
     assert len(local.find(thing="cup", top_k=1, cluster=cluster.address).run().matches) == len(sent) == 1
     assert example.image[1000:1100] not in sent[0]
 
-    for _ in range(2):
-        local.find(Reference(photos / "coffee.jpg", CUP), top_k=1, cluster=cluster.address).run()
-    assert len(sent) == 2
+    local.find(thing="cup", top_k=1, cluster=cluster.address).run()
+    assert len(sent) == 1
 
 
 def test_a_folder_that_workers_lack_fails_no_photo(cluster, photos, library, tmp_path):

@@ -113,7 +113,7 @@ def plant(store, folder, vectors, space="cheap", stat=(0, 0), size=(4000, 3000))
             ],
         )
         sql.executemany(
-            "INSERT INTO files VALUES (?, ?, ?, ?, NULL, ?, NULL)",
+            "INSERT INTO files (folder_id, name, size, mtime_ns, photo_id) VALUES (?, ?, ?, ?, ?)",
             [(place.lastrowid, b"IMG_%08d.jpg" % photo, *stat, photo) for photo in ids],
         )
         sql.executemany(

@@ -1,0 +1,44 @@
+"""Which photos the library holds."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+
+from foundyou_cli.api.arguments import AnyPath, as_path
+from foundyou_cli.api.base import LibraryBase
+from foundyou_cli.library.forget import forget, forget_missing
+from foundyou_cli.library.indexer import index
+from foundyou_cli.library.reports import IndexSummary, Report
+from foundyou_cli.library.status import Status, status
+
+
+class Indexing(LibraryBase):
+    def index(
+        self,
+        *folders: AnyPath,
+        deep: bool | None = None,
+        pets: bool = True,
+        excludes: Sequence[str] | None = None,
+        progress: Report | None = None,
+        cluster: str | None = None,
+    ) -> IndexSummary:
+        """Bring these folders up to date, or all that were indexed before. `deep` is the default on CUDA.
+
+        `cluster` is the address of a Dask scheduler, whose workers then do the reading and embedding.
+        """
+        tops = list(map(as_path, folders))
+        run = partial(index, self.store, self.models, tops, pets=pets, excludes=excludes, progress=progress)
+        if cluster is None:
+            return run(deep=self.models.device.startswith("cuda") if deep is None else deep)
+        with closing(self._connect(cluster)) as workers:
+            return run(deep=workers.on_cuda if deep is None else deep, workers=workers, passes=workers.passes)
+
+    def status(self) -> Status:
+        return status(self.store)
+
+    def forget(self, folder: AnyPath) -> int:
+        """Remove a folder's photos from the library. Returns how many went."""
+        return forget(self.store, as_path(folder))
+
+    def forget_missing(self) -> int:
+        return forget_missing(self.store)
