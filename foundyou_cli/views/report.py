@@ -31,8 +31,17 @@ DECODERS = 4
 PORTRAIT_SIDE = 256  # pixels
 
 
-def write_report(path: str | PathLike[str], query: Query, matches: Sequence[Match], title: str = "") -> None:
-    """The references and the results, outlined and in the order given, under a timeline."""
+def write_report(
+    path: str | PathLike[str],
+    query: Query,
+    matches: Sequence[Match],
+    title: str = "",
+    is_partial: bool = False,
+) -> None:
+    """The references and the results, outlined and in the order given, under a timeline.
+
+    A report that `is_partial` lacks some of the thing's photos, so it tells no total, first or last.
+    """
     side = min(max(round((ALL_PIXELS / max(len(matches), 1)) ** 0.5), LEAST_SIDE), tiles.TILE_SIDE)
     with ThreadPoolExecutor(DECODERS) as pool:
         pictures = list(pool.map(lambda match: _match_tile(match, side), matches))
@@ -47,6 +56,7 @@ def write_report(path: str | PathLike[str], query: Query, matches: Sequence[Matc
             seen=sorted(
                 (each.photo for each in matches if each.verdict is Verdict.MATCH), key=lambda p: p.date
             ),
+            is_partial=is_partial,
             unsure=verdicts[Verdict.UNSURE],
             bars=timeline(matches),
             has_file_times=any(match.photo.taken is None for match in matches),

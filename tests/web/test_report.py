@@ -40,6 +40,20 @@ def test_the_report_is_one_file_in_which_names_stay_text(tab, library, photos, t
     assert str(photos) not in report.read_text()
 
 
+def test_a_partial_report_claims_no_total_and_a_narrow_one_cuts_no_date(tab, search, tmp_path):
+    confirmed = replace(search.matches[0], answer=True)
+    undated = replace(confirmed, photo=replace(confirmed.photo, taken=None, modified=datetime(2020, 12, 28)))
+    write_report(tmp_path / "report.html", search.query, [confirmed, undated], is_partial=True)
+    tab.set_viewport_size({"width": 360, "height": 700})
+    tab.goto((tmp_path / "report.html").as_uri())
+    assert "Only part of the results: 2 photos." in tab.inner_text("header")
+    assert not re.search("seen|match", tab.inner_text("header"))
+    assert tab.locator(".caption").evaluate_all("all => all.map(c => c.scrollWidth - c.clientWidth)") == [
+        0,
+        0,
+    ]
+
+
 def test_a_changed_or_missing_photo_gets_no_outline(search, photos, tmp_path):
     match = next(each for each in search.matches if each.is_reference)
     (tmp_path / "edited.jpg").write_bytes(match.photo.path.read_bytes() + b"\0")
