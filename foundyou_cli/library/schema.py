@@ -146,6 +146,13 @@ def _detections_pictures_and_moments(database: "Database") -> None:
         ALTER TABLE files ADD COLUMN corrected_taken TEXT;  -- this one counts before the photo's own
         ALTER TABLE files ADD COLUMN sidecars BLOB;  -- a digest of their names, sizes and times
 
+        -- Which of the drives that take turns at a place the file was on, and the photo's last file.
+        ALTER TABLE files ADD COLUMN volume INTEGER;
+        ALTER TABLE photos ADD COLUMN left_volume INTEGER;
+        CREATE TRIGGER photos_on_leaving AFTER DELETE ON files BEGIN
+            UPDATE photos SET left_volume = old.volume WHERE id = old.photo_id;
+        END;
+
         ALTER TABLE photos ADD COLUMN rewrite_of INTEGER;  -- what its file held before, until it is embedded
         ALTER TABLE answers ADD COLUMN seconds REAL;  -- the moment of a clip that the box belongs to
     """)
