@@ -4,6 +4,8 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
+from foundyou_cli.library import schema_keeping
+
 if TYPE_CHECKING:
     import sqlite3
 
@@ -156,6 +158,7 @@ def _detections_pictures_and_moments(database: "Database") -> None:
         ALTER TABLE photos ADD COLUMN rewrite_of INTEGER;  -- what its file held before, until it is embedded
         ALTER TABLE answers ADD COLUMN seconds REAL;  -- the moment of a clip that the box belongs to
     """)
+    database.executescript(schema_keeping.TABLES)
 
 
 # A library's version is the number of these that it has been through.
