@@ -1,24 +1,26 @@
 """Named things, and what the user says about them."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from foundyou_cli.api.arguments import AnyPath, as_path, as_references, optional_path
-from foundyou_cli.api.finding import Finding
+from foundyou_cli.api.arguments import AnyPath, as_path, as_references
+from foundyou_cli.api.keeping import Keeping
 from foundyou_cli.errors import FoundYouError
+from foundyou_cli.library import renaming
+from foundyou_cli.library.details import ThingDetails, thing_details
 from foundyou_cli.library.things import ThingSummary
+from foundyou_cli.library.trash import Deleted
 from foundyou_cli.photos.atomic import told_plainly
 from foundyou_cli.photos.fingerprint import content_key
+from foundyou_cli.photos.photo import Photo
 from foundyou_cli.photos.prompts import Reference
 from foundyou_cli.search.match import Match
 
 if TYPE_CHECKING:
     from foundyou_cli.search.query.query import View
     from foundyou_cli.search.teaching import Lesson
-    from foundyou_cli.views.xmp import Tagged
 
 
-class Naming(Finding):
+class Naming(Keeping):
     def remember(
         self, name: str, *references: Reference | AnyPath, group: int | None = None
     ) -> "Lesson[View]":
@@ -48,25 +50,59 @@ class Naming(Finding):
         )
         return sorted(matches, key=lambda match: -match.score)
 
-    def undo(self, name: str, *photos: AnyPath) -> int:
-        """Take back the answers for these photos. Returns how many there were."""
+    def undo(self, name: str, *photos: Photo | AnyPath) -> int:
+        """Take back the answers for these photos. Returns how many there were.
+
+        The file of a `Photo` need not be there.
+        """
         from foundyou_cli.search.teaching import result_key
 
         with told_plainly("read a photo", "check its path"):
-            keys = [result_key(self.store, content_key(as_path(photo))) for photo in photos]
-        return sum(self.store.things.undo(name, key) for key in keys)
+            keys = [each.key if isinstance(each, Photo) else content_key(as_path(each)) for each in photos]
+        return sum(self.undo_key(name, result_key(self.store, key)) for key in keys)
+
+    def undo_key(self, name: str, photo_key: str) -> bool:
+        """Take back one of the answers that `thing` lists, even if its photo has left the library."""
+        return self.store.things.undo(name, photo_key)
 
     def things(self) -> list[ThingSummary]:
         return self.store.things.summaries()
 
-    def rename(self, name: str, new_name: str) -> None:
-        self.store.things.rename(name, new_name)
+    def thing(self, name: str) -> ThingDetails:
+        """All that the library holds about one thing."""
+        return thing_details(self.store, name)
 
-    def delete(self, name: str) -> None:
-        """Remove a named thing with its references and answers."""
-        digests = [entry.digest for entry in self.store.things.entries(name)]
-        self.store.things.delete(name)
+    def remove_reference(self, name: str, reference: str) -> None:
+        """`reference` is the `id` of one that `thing` lists. The last one cannot go."""
+        self.store.things.remove_reference(name, reference)
+        self.store.cache.remove([reference])
+
+    def rename(self, name: str, new_name: str) -> None:
+        renaming.rename(self.store.database, name, new_name)
+
+    def merge(self, name: str, into: str) -> int:
+        """Give all that one thing has to another, and delete it.
+
+        Where their answers disagree the yes counts. Returns on how many photos they did.
+        """
+        return renaming.merge(self.store.database, name, into)
+
+    def delete(self, name: str, *, forever: bool = False) -> Deleted:
+        """Remove a thing. Unless that is `forever`, `restore` brings it back until `Deleted.expires`."""
+        digests = (
+            [entry.digest for entry in self.store.things.entries(name)] if name in self.store.things else []
+        )
+        deleted = self.store.trash.erase(name) if forever else self.store.trash.put(name)
         self.store.cache.remove(digests)
+        return deleted
+
+    def deleted(self) -> list[Deleted]:
+        """The things that can be restored, the last deleted first."""
+        return self.store.trash.all()
+
+    def restore(self, name: str) -> None:
+        """Undo the last `delete` of this name."""
+        self.store.trash.restore(name)
 
     def export_things(self, file: AnyPath) -> None:
         from foundyou_cli.library.exchange import export_things
@@ -81,17 +117,3 @@ class Naming(Finding):
         with told_plainly(f"read {file}", "name a file that `foundyou things export` wrote"):
             data = as_path(file).read_bytes()
         return import_things(self.store, data)
-
-    def tag(
-        self,
-        name: str,
-        matches: Iterable[Match] | None = None,
-        *,
-        folder: AnyPath | None = None,
-        dry_run: bool = False,
-    ) -> "list[Tagged | FoundYouError]":
-        """Write the name and its region to the XMP sidecars of its matches, or of those given."""
-        from foundyou_cli.views.tagging import tag_matches
-
-        found = self.find(thing=name, folder=folder).run().matches if matches is None else matches
-        return list(tag_matches(self.store, name, found, optional_path(folder), dry_run))

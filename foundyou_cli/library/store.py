@@ -10,8 +10,10 @@ from filelock import FileLock, Timeout
 from foundyou_cli.library.cache import Cache
 from foundyou_cli.library.catalog import Catalog
 from foundyou_cli.library.database import Database, unwritable
+from foundyou_cli.library.kept import Kept
 from foundyou_cli.library.location import prepare
 from foundyou_cli.library.things import Things
+from foundyou_cli.library.trash import Trash
 
 
 class Store:
@@ -25,6 +27,9 @@ class Store:
         self.catalog = Catalog(self.database)
         self.things = Things(self.database)
         self.cache = Cache(self.folder / "cache.db")
+        self.kept = Kept(self.database)
+        self.trash = Trash(self.database)
+        self.trash.expire()
 
     def __enter__(self) -> Self:
         return self

@@ -2,16 +2,14 @@
 
 import hashlib
 import json
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.database import Database, Sql
+from foundyou_cli.library.thing_names import find_id, name_of, spellings, thing_id
 from foundyou_cli.photos.geometry import Box
-
-MAX_NAME_LENGTH = 1000  # characters
 
 
 class Role(Enum):
@@ -83,7 +81,7 @@ class Things:
 
     def __contains__(self, name: str) -> bool:
         with self._database.reading() as sql:
-            return _find(sql, name) is not None
+            return find_id(sql, name) is not None
 
     def add(self, name: str, references: Sequence[Example]) -> None:
         """Make the thing if it is new, and give it the references that it lacks."""
@@ -93,26 +91,27 @@ class Things:
 
     def get(self, name: str) -> Thing:
         with self._database.reading() as sql:
-            return _read(sql, _id(sql, name))
+            return _read(sql, thing_id(sql, name))
 
     def all(self) -> list[Thing]:
         with self._database.reading() as sql:
-            return [_read(sql, thing) for (thing,) in sql.execute("SELECT id FROM things ORDER BY folded")]
+            rows = sql.execute("SELECT id FROM things WHERE deleted IS NULL ORDER BY folded")
+            return [_read(sql, thing) for (thing,) in rows]
 
     def spelling(self, name: str) -> str:
         """The name as it was given first."""
         with self._database.reading() as sql:
-            return _name(sql, _id(sql, name))
+            return name_of(sql, thing_id(sql, name))
 
     def answers(self, name: str) -> tuple[Answer, ...]:
         with self._database.reading() as sql:
-            return _answers(sql, _id(sql, name))
+            return _answers(sql, thing_id(sql, name))
 
     def entries(self, name: str) -> list[Entry]:
         """A thing's examples, oldest first."""
         with self._database.reading() as sql:
-            thing = _id(sql, name)
-            spelling = _name(sql, thing)
+            thing = thing_id(sql, name)
+            spelling = name_of(sql, thing)
             query = "SELECT digest, role, photo_key, box, mask FROM examples WHERE thing_id = ? ORDER BY id"
             return [
                 Entry(spelling, digest, Role(role), key, Box(*json.loads(box)), mask)
@@ -122,7 +121,7 @@ class Things:
     def image(self, entry: Entry) -> bytes:
         with self._database.reading() as sql:
             query = "SELECT image FROM examples WHERE thing_id = ? AND digest = ?"
-            if not (row := sql.execute(query, (_id(sql, entry.thing), entry.digest)).fetchone()):
+            if not (row := sql.execute(query, (thing_id(sql, entry.thing), entry.digest)).fetchone()):
                 raise FoundYouError(f"{entry.thing} has just changed: run this again")
             return bytes(row[0])
 
@@ -133,25 +132,27 @@ class Things:
                        (SELECT count(*) FROM examples WHERE thing_id = things.id AND role = 'reference'),
                        (SELECT count(*) FROM answers WHERE thing_id = things.id AND is_it),
                        (SELECT count(*) FROM answers WHERE thing_id = things.id AND NOT is_it)
-                   FROM things ORDER BY folded"""
+                   FROM things WHERE deleted IS NULL ORDER BY folded"""
             )
             return [ThingSummary(*row) for row in rows]
 
-    def rename(self, name: str, new_name: str) -> None:
+    def remove_reference(self, name: str, digest: str) -> None:
         with self._database.writing() as sql:
-            thing = _id(sql, name)
-            if _find(sql, new_name) not in (None, thing):
-                raise FoundYouError(f"there is a thing called {new_name!r} already: choose another name")
-            sql.execute("UPDATE things SET name = ?, folded = ? WHERE id = ?", (*_spellings(new_name), thing))
+            thing, references = thing_id(sql, name), "FROM examples WHERE thing_id = ? AND role = 'reference'"
+            if not sql.execute(f"DELETE {references} AND digest = ?", (thing, digest)).rowcount:
+                raise FoundYouError(f"{name} has no such reference: `foundyou things show` lists them")
+            if not sql.execute(f"SELECT 1 {references}", (thing,)).fetchone():
+                raise FoundYouError(f"that is the only reference of {name}: add another, or delete the thing")
 
     def delete(self, name: str) -> None:
+        """For good. `Trash` deletes in a way that can be undone."""
         with self._database.writing() as sql:
-            sql.execute("DELETE FROM things WHERE id = ?", (_id(sql, name),))
+            sql.execute("DELETE FROM things WHERE id = ?", (thing_id(sql, name),))
 
     def answer(self, name: str, answer: Answer, example: Example | None = None) -> None:
         """Replaces an earlier answer on that photo. `example` takes the answer's photo and role."""
         with self._database.writing() as sql:
-            thing = _id(sql, name)
+            thing = thing_id(sql, name)
             _undo(sql, thing, answer.photo_key)
             _add_answer(sql, thing, answer)
             if example:
@@ -160,41 +161,20 @@ class Things:
     def undo(self, name: str, photo_key: str) -> bool:
         """Take back an answer and its example. Returns whether there was one."""
         with self._database.writing() as sql:
-            return _undo(sql, _id(sql, name), photo_key)
+            return _undo(sql, thing_id(sql, name), photo_key)
 
     def merge(self, things: Sequence[Thing]) -> None:
         """Add all that is new, or nothing. Where both have an answer on a photo, this library's stands."""
         with self._database.writing() as sql:
             for other in things:
                 sql.execute(
-                    "INSERT OR IGNORE INTO things (name, folded) VALUES (?, ?)", _spellings(other.name)
+                    "INSERT OR IGNORE INTO things (name, folded) VALUES (?, ?)", spellings(other.name)
                 )
-                thing = _id(sql, other.name)
+                thing = thing_id(sql, other.name)
                 taken = {answer.photo_key for answer in other.answers if _add_answer(sql, thing, answer)}
                 for example in other.examples:
                     if example.role is Role.REFERENCE or example.photo_key in taken:
                         _add_example(sql, thing, example)
-
-
-def _spellings(name: str) -> tuple[str, str]:
-    """A name as it is shown, and as it is matched."""
-    shown = unicodedata.normalize("NFC", name).strip()
-    if not 0 < len(shown) <= MAX_NAME_LENGTH:
-        raise FoundYouError(f"give the thing a name of 1 to {MAX_NAME_LENGTH} characters")
-    if any(unicodedata.category(character) == "Cs" for character in shown):
-        raise FoundYouError(f"the name {name!r} is not valid text: set your terminal to UTF-8")
-    return shown, unicodedata.normalize("NFC", unicodedata.normalize("NFD", shown).casefold())
-
-
-def _find(sql: Sql, name: str) -> int | None:
-    row = sql.execute("SELECT id FROM things WHERE folded = ?", (_spellings(name)[1],)).fetchone()
-    return row[0] if row else None
-
-
-def _id(sql: Sql, name: str) -> int:
-    if (thing := _find(sql, name)) is None:
-        raise FoundYouError(f"no thing is called {name!r}: `foundyou things` lists them")
-    return thing
 
 
 def _read(sql: Sql, thing: int) -> Thing:
@@ -202,17 +182,13 @@ def _read(sql: Sql, thing: int) -> Thing:
         "SELECT image, box, mask, photo_key, role FROM examples WHERE thing_id = ? ORDER BY id", (thing,)
     )
     return Thing(
-        _name(sql, thing),
+        name_of(sql, thing),
         tuple(
             Example(image, Box(*json.loads(box)), mask, key, Role(role))
             for image, box, mask, key, role in examples
         ),
         _answers(sql, thing),
     )
-
-
-def _name(sql: Sql, thing: int) -> str:
-    return str(sql.execute("SELECT name FROM things WHERE id = ?", (thing,)).fetchone()[0])
 
 
 def _answers(sql: Sql, thing: int) -> tuple[Answer, ...]:

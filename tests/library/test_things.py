@@ -8,6 +8,7 @@ import pytest
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library import exchange
 from foundyou_cli.library.exchange import export_things, import_things
+from foundyou_cli.library.renaming import rename
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.things import Answer, Example, Role, ThingSummary
 from foundyou_cli.photos.geometry import Box
@@ -61,11 +62,11 @@ def test_an_answer_can_be_changed_and_undone(things):
     assert (things.get("rex").examples, things.get("rex").answers) == ((REFERENCE,), (Answer("no", False),))
 
 
-def test_rename_and_delete(things):
+def test_rename_and_delete(store, things):
     things.add("Cat", [VIEW])
     with pytest.raises(FoundYouError, match="already"):
-        things.rename("Rex", "cat")
-    things.rename("rex", "REX")
+        rename(store.database, "Rex", "cat")
+    rename(store.database, "rex", "REX")
     things.delete("cat")
     assert things.summaries() == [ThingSummary("REX", 1, 1, 1)]
     things.delete("rex")
