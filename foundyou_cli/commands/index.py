@@ -100,6 +100,10 @@ def update(
         note(
             f"Skipped {counted(summary.online_only, 'online-only file')}: download them to have them indexed."
         )
+    if summary.hidden:
+        note(
+            f"Left out {counted(summary.hidden, 'photo')} that Google Photos had in its bin or Locked Folder."
+        )
     return summary
 
 

@@ -19,7 +19,7 @@ from foundyou_cli.library.reports import Failure, IndexProgress, IndexSummary, R
 from foundyou_cli.library.retries import retry_after_upgrade
 from foundyou_cli.library.roots import read_roots, respell_root, root_for, write_root
 from foundyou_cli.library.schema import Depth
-from foundyou_cli.library.status import FailedFile, count_photos, failed_files
+from foundyou_cli.library.status import FailedFile, count_hidden, count_photos, failed_files
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.survey import Survey, survey
 from foundyou_cli.library.workers import Embedder, LocalWorkers, Workers
@@ -135,9 +135,10 @@ def _summarise(
     added_count, moved_count = (
         sum(count for photo, count in counts.items() if photo not in unreadable) for counts in (added, moved)
     )
+    hidden = count_hidden(sql, found.tops)
     return IndexSummary(
         added=added_count,
-        unchanged=max(0, found.files - added_count - moved_count - len(failed)),
+        unchanged=max(0, found.files - added_count - moved_count - len(failed) - hidden),
         moved=moved_count,
         removed=(changes.deleted - changes.arrived).total(),
         embedded=len(effort.photos),
@@ -146,6 +147,7 @@ def _summarise(
         unreadable_folders=tuple(found.unreadable),
         offline_roots=_offline_roots(sql, found),
         online_only=found.online_only,
+        hidden=hidden,
         animals=effort.animals,
         lacking_deep=count_photos(sql, Depth.QUICK),
         seconds_per_pass=effort.seconds / effort.passes if effort.passes else None,

@@ -47,7 +47,7 @@ def reconcile(database: Database, survey: Survey, workers: Workers, report: Repo
     for batch in _gathered(run_batches(workers, hash_files, _jobs(folders), HASH_BATCH)):
         with database.writing() as sql:
             records.settle(sql, [photo for hashed in batch for photo in _record(sql, hashed, changes)])
-        unfinished.update(hashed.job.folder_id for hashed in batch if not hashed.key)
+        unfinished.update(hashed.job.folder_id for hashed in batch if not hashed.is_final)
         report(IndexProgress("hash", done := done + len(batch), total))
 
     with database.writing() as sql:
@@ -74,14 +74,16 @@ def _apply(sql: Sql, difference: Difference, offline: bool, changes: Changes) ->
            RETURNING id""",
         (pack(difference.path), pack(difference.drive), offline),
     ).fetchall()
-    changes.deleted.update(records.remove_file(sql, folder_id, name) for name in difference.gone)
+    changes.deleted.update(
+        filter(None, [records.remove_file(sql, folder_id, name) for name in difference.gone])
+    )
     return int(folder_id)
 
 
 def _jobs(folders: dict[int, Difference]) -> Iterator[HashJob]:
     for folder_id, difference in folders.items():
-        for name, (size, mtime_ns) in sorted(difference.fresh.items()):
-            yield HashJob(folder_id, difference.path / name, size, mtime_ns)
+        for name, file in sorted(difference.fresh.items()):
+            yield HashJob(folder_id, difference.path / name, file)
 
 
 def _gathered(batches: Iterator[list[Hashed]]) -> Iterator[list[Hashed]]:
@@ -98,24 +100,30 @@ def _gathered(batches: Iterator[list[Hashed]]) -> Iterator[list[Hashed]]:
 
 def _record(sql: Sql, hashed: Hashed, changes: Changes) -> tuple[int | None, ...]:
     """Returns the photos whose files have changed."""
-    if not (hashed.key or hashed.error):
+    job, name, outside = hashed.job, os.fsencode(hashed.job.path.name), hashed.outside
+    if hashed.vanished:
         return ()
-    job, name = hashed.job, os.fsencode(hashed.job.path.name)
+    if job.file.is_hashed and not outside.hidden:
+        return _record_sidecars(sql, hashed) if hashed.stamp is not None else ()
     before = records.remove_file(sql, job.folder_id, name)
     after = records.photo_id(sql, hashed.key) if hashed.key else None
     sql.execute(
-        """INSERT INTO files (folder_id, name, size, mtime_ns, sidecar_taken, photo_id, error)
+        """INSERT INTO files (folder_id, name, size, mtime_ns, photo_id, error, sidecars)
            VALUES (?, ?, ?, ?, ?, ?, ?)""",
         (
             job.folder_id,
             name,
-            job.size,
-            pack_mtime(job.mtime_ns),
-            pack_date(hashed.sidecar_taken),
+            job.file.size,
+            pack_mtime(job.file.mtime_ns),
             after,
             hashed.error,
+            hashed.stamp,
         ),
     )
+    if outside.hidden:
+        changes.deleted[before] += before is not None
+        return (before,)
+    _record_dates(sql, hashed)
     # A file that failed earns another try by `touch`, or by a new name: some RAW formats are known by that.
     sql.execute("UPDATE photos SET error = NULL WHERE id = ? AND error NOT NULL", (after,))
     if before != after:
@@ -123,6 +131,26 @@ def _record(sql: Sql, hashed: Hashed, changes: Changes) -> tuple[int | None, ...
         changes.left[before] += 1
         changes.arrived[after] += 1
     return before, after
+
+
+def _record_sidecars(sql: Sql, hashed: Hashed) -> tuple[int, ...]:
+    sql.execute(
+        "UPDATE files SET sidecars = ? WHERE folder_id = ? AND name = ?",
+        (hashed.stamp, hashed.job.folder_id, os.fsencode(hashed.job.path.name)),
+    )
+    return _record_dates(sql, hashed)
+
+
+def _record_dates(sql: Sql, hashed: Hashed) -> tuple[int, ...]:
+    """Returns the file's photo if they are new: most changes to a sidecar are ratings and tags."""
+    dates = pack_date(hashed.outside.corrected), pack_date(hashed.outside.fallback)
+    rows = sql.execute(
+        """UPDATE files SET (corrected_taken, sidecar_taken) = (?, ?)
+           WHERE folder_id = ? AND name = ? AND (corrected_taken, sidecar_taken) IS NOT (?, ?)
+           RETURNING photo_id""",
+        (*dates, hashed.job.folder_id, os.fsencode(hashed.job.path.name), *dates),
+    )
+    return tuple(photo for (photo,) in rows.fetchall())
 
 
 def _check_old_places(sql: Sql, survey: Survey, changes: Changes) -> None:

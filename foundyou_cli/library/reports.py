@@ -27,7 +27,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class IndexSummary:
-    """Each file that was found counts as added, unchanged, moved or failed."""
+    """Each file that was found counts as added, unchanged, moved, failed or hidden."""
 
     added: int  # new and edited files, copies among them
     unchanged: int
@@ -39,6 +39,7 @@ class IndexSummary:
     unreadable_folders: tuple[Failure, ...]
     offline_roots: tuple[Path, ...]  # and drives that were mounted below a root
     online_only: int
+    hidden: int  # left out, because Takeout marks them as trashed or locked
     animals: int  # that the pets pass found in this run
     lacking_deep: int  # photos, in the whole library
     seconds_per_pass: float | None  # a deep index takes `len(TILES)` more passes a photo

@@ -1,17 +1,19 @@
 """What a library holds."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from foundyou_cli.library.columns import span, unpack
+from foundyou_cli.library.columns import pack, span, unpack
 from foundyou_cli.library.database import Sql
 from foundyou_cli.library.drives import is_blank
 from foundyou_cli.library.reports import Failure
 from foundyou_cli.library.roots import read_roots
 from foundyou_cli.library.schema import Depth
 from foundyou_cli.library.store import Store
+from foundyou_cli.library.survey import HIDDEN
 
 
 @dataclass(frozen=True)
@@ -85,13 +87,22 @@ def count_photos(sql: Sql, depth: Depth) -> int:
 def failed_files(sql: Sql) -> list[FailedFile]:
     rows = sql.execute(
         """SELECT CAST(path || name AS BLOB), reason, mtime_ns, photo_id FROM (
-               SELECT files.*, error AS reason FROM files WHERE photo_id IS NULL
+               SELECT files.*, error AS reason FROM files WHERE photo_id IS NULL AND error NOT NULL
                UNION ALL
                SELECT files.*, photos.error FROM photos CROSS JOIN files ON photo_id = id
                WHERE photos.error IS NOT NULL
            ) JOIN folders ON id = folder_id ORDER BY 1"""
     )
     return [FailedFile(*row) for row in rows]
+
+
+def count_hidden(sql: Sql, folders: Sequence[Path]) -> int:
+    """The files in reach that Takeout marks as trashed or locked."""
+    rows = sql.execute(
+        f"SELECT path FROM files CROSS JOIN folders ON id = folder_id WHERE {HIDDEN} AND NOT offline"
+    )
+    tops = tuple(map(pack, folders))
+    return sum(path.startswith(tops) for (path,) in rows)
 
 
 def _count_files(sql: Sql, folder: Path) -> int:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import xxhash
 
@@ -15,6 +15,21 @@ from foundyou_cli.library.drives import Drives
 from foundyou_cli.library.reports import Failure
 from foundyou_cli.library.roots import OuterExcludes, Root, read_roots
 from foundyou_cli.photos.scan import Folder, scan
+from foundyou_cli.photos.sidecars import Sidecars
+
+# A row of `files` for a photo that Takeout marks as trashed or locked. It saves reading that again.
+HIDDEN = "(files.photo_id IS NULL AND files.error IS NULL)"
+
+
+class Due(NamedTuple):
+    """A file that is new or has changed, or whose sidecars have."""
+
+    size: int
+    mtime_ns: int
+    sidecars: tuple[str, ...]
+    stamp: bytes  # of the sidecars' names, sizes and times
+    is_hashed: bool  # the file itself is as the library has it
+    was_hidden: bool
 
 
 @dataclass(frozen=True)
@@ -24,7 +39,7 @@ class Difference:
     path: Path
     drive: Path
     listing: bytes | None
-    fresh: dict[str, tuple[int, int]]  # new or changed files: name -> (size, mtime_ns)
+    fresh: dict[str, Due]
     gone: list[bytes]
 
 
@@ -43,6 +58,12 @@ class _Known(NamedTuple):
     drive: bytes
     offline: bool
     listing: bytes | None
+
+
+class _Stored(NamedTuple):
+    stat: tuple[int, int] | None = None
+    stamp: bytes | None = None
+    hidden: bool = False
 
 
 def survey(sql: Sql, folders: Sequence[Path], library: Path, on_files: Callable[[int], None]) -> Survey:
@@ -115,22 +136,32 @@ def _is_gone(folder: Path) -> bool:
 def _compare(sql: Sql, path: str, folder: Folder, was: _Known | None, drives: Drives) -> Difference | None:
     if not (was or folder.files):
         return None
-    # Version 2 is the last in which equal values always give equal bytes.
-    listing = xxhash.xxh3_128_digest(marshal.dumps((folder.files, folder.online_only, folder.device), 2))
+    listing = _digest((folder.files, folder.sidecars, folder.online_only, folder.device))
     if was and was.listing == listing and not was.offline:
         return None
-    stored = _files(sql, was) if was else {}
-    fresh = {
-        name: (size, mtime_ns)
-        for name, (size, mtime_ns) in folder.files.items()
-        if stored.pop(os.fsencode(name), None) != (size, pack_mtime(mtime_ns))
-    }
+    stored, sidecars, fresh = _files(sql, was) if was else {}, Sidecars(folder.sidecars), {}
+    for name, (size, mtime_ns) in folder.files.items():
+        before, beside = stored.pop(os.fsencode(name), _Stored()), sidecars.of(name)
+        stamp = _digest([(each, folder.sidecars[each]) for each in beside]) if beside else b""
+        is_same = before.stat == (size, pack_mtime(mtime_ns))
+        if not is_same or before.stamp != stamp:
+            fresh[name] = Due(size, mtime_ns, beside, stamp, is_same and not before.hidden, before.hidden)
     for name in folder.online_only:
         stored.pop(os.fsencode(name), None)
     return Difference(Path(path), drives.mount_point(Path(path)), listing, fresh, list(stored))
 
 
-def _files(sql: Sql, folder: _Known) -> dict[bytes, tuple[int, int] | None]:
+def _files(sql: Sql, folder: _Known) -> dict[bytes, _Stored]:
     """A file that could not be opened matches nothing: mending its permissions leaves its time alone."""
-    rows = sql.execute("SELECT name, size, mtime_ns, error FROM files WHERE folder_id = ?", (folder.id,))
-    return {name: None if error else (size, mtime_ns) for name, size, mtime_ns, error in rows}
+    rows = sql.execute(
+        f"SELECT name, size, mtime_ns, error, sidecars, {HIDDEN} FROM files WHERE folder_id = ?", (folder.id,)
+    )
+    return {
+        name: _Stored(None if error else (size, mtime_ns), stamp, bool(hidden))
+        for name, size, mtime_ns, error, stamp, hidden in rows
+    }
+
+
+def _digest(value: tuple[Any, ...] | list[Any]) -> bytes:
+    # Version 2 is the last in which equal values always give equal bytes.
+    return xxhash.xxh3_128_digest(marshal.dumps(value, 2))

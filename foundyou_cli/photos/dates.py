@@ -1,34 +1,62 @@
 """When a photo was taken: the local time on the camera's clock, without a zone."""
 
-import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
-from foundyou_cli.photos.sidecars import MAX_SIDECAR_BYTES, existing_xmp_sidecars
+from foundyou_cli.photos import takeout
+from foundyou_cli.photos.name_dates import date_in_name
+from foundyou_cli.photos.sidecars import MAX_SIDECAR_BYTES, Sidecars
 
 EARLIEST_YEAR = 1826  # the oldest photograph; cameras with no clock write year 0 or 1
 # Best first. xmp:CreateDate and ModifyDate say when a program made or saved the file, so they never count.
-XMP_DATES = (
+XMP_TAKEN = (
     "{http://ns.adobe.com/exif/1.0/}DateTimeOriginal",
     "{http://ns.adobe.com/photoshop/1.0/}DateCreated",
-    "{http://ns.adobe.com/exif/1.0/}DateTimeDigitized",
 )
+XMP_DATES = (
+    *XMP_TAKEN,
+    "{http://ns.adobe.com/exif/1.0/}DateTimeDigitized",
+)  # for a print, when it was scanned
 DATE = re.compile(
     r"""\s* (\d{4}) (?: \s*$ | [-:/.](\d\d?) (?: [-:/.](\d\d?)
         (?: [T\s]+ (\d\d?) [:.](\d\d?) (?: [:.](\d\d?) )? \s* ([AP]M)? )? )? )""",
     re.VERBOSE | re.IGNORECASE,
 )
 
-TAKEOUT_NAME_LENGTH = 46  # characters that Google Takeout keeps of a sidecar's name before "(1).json"
-TAKEOUT_EDITS = re.compile(
-    r"-(edited|effects|smile|mix|bearbeitet|bewerkt|edytowane|modificato|modifi(é|e\u0301)|ha editado|editado"
-    r"|editat|redigerad|redigeret|redigert|muokattu|編集済み)(?=(\(\d+\))?$)",
-    re.IGNORECASE,
-)
+
+class Outside(NamedTuple):
+    """What is known of a photo without opening it: from its sidecars and its name."""
+
+    corrected: datetime | None = None  # counts before the photo's own date
+    fallback: datetime | None = None  # counts where it has none
+    hidden: bool = False  # Google Photos had it in the bin or the Locked Folder
+
+
+def taken(path: Path, own: datetime | None) -> datetime | None:
+    """The date of a single file, whose own metadata gave `own`."""
+    outside = read_outside(path, ())
+    with suppress(OSError):
+        outside = read_outside(path, Sidecars(os.listdir(path.parent)).of(path.name))  # noqa: PTH208
+    return outside.corrected or own or outside.fallback
+
+
+def sidecar_date(path: Path) -> datetime | None:
+    return taken(path, None)
+
+
+def read_outside(path: Path, sidecars: Sequence[str]) -> Outside:
+    """A damaged sidecar says nothing. One that cannot be read raises `OSError`."""
+    packets = [_read(path.parent / name) for name in sidecars if name.lower().endswith(".xmp")]
+    notes = [takeout.read_notes(_read(path.parent / name)) for name in sidecars[len(packets) :]]
+    corrected = _first(xmp_date(packet, XMP_TAKEN) for packet in packets)
+    others = (*map(xmp_date, () if corrected else packets), *(each.taken for each in notes))
+    return Outside(corrected, _first(others) or date_in_name(path.name), any(each.hidden for each in notes))
 
 
 def parse_date(text: object) -> datetime | None:
@@ -48,7 +76,7 @@ def parse_date(text: object) -> datetime | None:
     return date if date.year >= EARLIEST_YEAR else None
 
 
-def xmp_date(packet: bytes) -> datetime | None:
+def xmp_date(packet: bytes, properties: Sequence[str] = XMP_DATES) -> datetime | None:
     try:
         root = ElementTree.fromstring(packet)
     except (ElementTree.ParseError, ValueError, LookupError):
@@ -59,48 +87,16 @@ def xmp_date(packet: bytes) -> datetime | None:
         for rdf in root.iter("{http://www.w3.org/1999/02/22-rdf-syntax-ns#}RDF")
         for description in rdf
     ]
-    for name in XMP_DATES:
+    for name in properties:
         for description in descriptions:
             if date := parse_date(description.get(name) or description.findtext(name)):
                 return date
     return None
 
 
-def sidecar_date(path: Path) -> datetime | None:
-    """The date in the photo's XMP sidecar, else in its Google Takeout JSON."""
-    for sidecar in existing_xmp_sidecars(path):
-        if date := xmp_date(_read(sidecar)):
-            return date
-    for name in dict.fromkeys(_takeout_names(path.name)):
-        if date := _takeout_date(_read(path.parent / name)):
-            return date
-    return None
-
-
-def _takeout_names(name: str) -> Iterator[str]:
-    """Takeout puts a duplicate's "(1)" last, cuts long names, and gives an edit no sidecar of its own."""
-    stem, suffix = os.path.splitext(name)  # noqa: PTH122
-    unedited = TAKEOUT_EDITS.sub("", stem)
-    shapes = [(stem, ""), (unedited, "")]
-    if duplicate := re.fullmatch(r"(.*)(\(\d+\))", unedited, re.DOTALL):
-        shapes.append((duplicate[1], duplicate[2]))
-    for base, number in shapes:
-        for full in (f"{base}{suffix}.supplemental-metadata", base + suffix, base):
-            yield f"{full}{number}.json"
-            yield f"{full[:TAKEOUT_NAME_LENGTH]}{number}.json"
-
-
-def _takeout_date(data: bytes) -> datetime | None:
-    """Takeout knows only UTC, so this computer's time zone stands in for the camera's."""
-    try:
-        seconds = int(json.loads(data)["photoTakenTime"]["timestamp"]) if data else 0
-        return datetime.fromtimestamp(seconds) if seconds else None
-    except (ValueError, KeyError, TypeError, OverflowError, OSError, RecursionError):
-        return None
+def _first(dates: Iterable[datetime | None]) -> datetime | None:
+    return next(filter(None, dates), None)
 
 
 def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes() if path.is_file() and path.stat().st_size <= MAX_SIDECAR_BYTES else b""
-    except OSError:
-        return b""
+    return path.read_bytes() if path.is_file() and path.stat().st_size <= MAX_SIDECAR_BYTES else b""

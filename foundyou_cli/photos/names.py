@@ -1,13 +1,14 @@
 """What a name says about a file or a folder. Letter case never matters."""
 
 import os
+import re
 from pathlib import Path
 
 from foundyou_cli.errors import FoundYouError
 
 RAW_SUFFIXES = (
     *(".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".sr2", ".srf", ".raf", ".orf", ".rw2", ".rwl"),
-    *(".pef", ".srw", ".3fr", ".fff", ".iiq", ".erf", ".mrw", ".mef", ".mos", ".dcr", ".kdc"),
+    *(".pef", ".srw", ".3fr", ".fff", ".iiq", ".erf", ".mrw", ".mef", ".mos", ".dcr", ".kdc", ".ori"),
 )
 PHOTO_SUFFIXES = (
     *(".jpg", ".heic", ".jpeg", ".png", ".jpe", ".jfif", ".mpo", ".heif", ".hif", ".avif", ".jxl", ".webp"),
@@ -28,6 +29,26 @@ MACHINE_FOLDERS = frozenset(
 PREVIEW_BUNDLES = (".lrdata", ".lrcat-data")  # Lightroom
 APPLE_LIBRARIES = (".photoslibrary", ".photolibrary", ".migratedphotolibrary", ".aplibrary")
 APPLE_ORIGINALS = ("originals", "masters")  # "Masters" before macOS 10.15
+
+SIDECAR_SUFFIXES = (".xmp", ".json")
+
+# What makers add to the name of one of a shot's files.
+_SHOT_MARKS = re.compile(
+    rf"""(?: (?<=PXL_\d{{8}}_\d{{9}}) (?:\.[A-Z][-\w]*)+  # Pixel: .MP, .NIGHT.RAW-01.COVER, .RAW-02.ORIGINAL
+           | \.RAW-\d\d (?:\.[A-Z]+)+  # the same, renamed
+           | _HEVC  # a Live Photo's clip from iCloud
+           | (?<=-[\dA-F]{{12}}) _[34]  # in an Apple Photos library, a Live Photo's clip and a pair's RAW
+           | __highres  # Lumia
+           | {"|".join(map(re.escape, PHOTO_SUFFIXES))}  # IMG_1.CR2.jpg, as converters name it
+         )\Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def shot_name(name: str) -> str:
+    """The start of a file's name, which it shares with the RAW, the JPEG and the clip of the same shot."""
+    stem = name.rpartition(".")[0] or name
+    return _SHOT_MARKS.sub("", stem) or stem
 
 
 def is_raw(name: str) -> bool:

@@ -7,6 +7,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from foundyou_cli.photos.manifest import MANIFEST, read_manifest
 from foundyou_cli.photos.names import (
     APPLE_ORIGINALS,
     PHOTO_SUFFIXES,
+    SIDECAR_SUFFIXES,
     is_apple_library,
     is_junk_folder,
     is_photo,
@@ -40,6 +42,7 @@ class Folder:
     error: str | None = None  # why it could not be listed, and the fix
     empty: bool = False  # no entry at all, like a mount point or a link whose drive is unplugged
     device: int = 0
+    sidecars: dict[str, tuple[int, int]] = field(default_factory=dict)  # like `files`
 
 
 class _Place(NamedTuple):
@@ -110,9 +113,12 @@ class _Scan:
         prefix = f"{place.relative}/" if place.relative else ""
         is_library = is_apple_library(Path(place.real).name)
         subfolders, links = [], {}
+        has_photos = bool(folder.files) or any(entry.is_symlink() for entry in entries)
         for entry in sorted(entries, key=lambda entry: entry.name):
             name = entry.name
-            if entry.is_symlink() and is_photo(name) and not os.path.isdir(entry.path):
+            if name.lower().endswith(SIDECAR_SUFFIXES) and has_photos and not _is_folder(entry):
+                _add_sidecar(entry, folder)
+            elif entry.is_symlink() and is_photo(name) and not _is_folder(entry):
                 links[name] = entry
             elif entry.is_symlink() or entry.is_dir():
                 wanted = name.lower() in APPLE_ORIGINALS if is_library else not is_junk_folder(name)
@@ -164,6 +170,16 @@ class _Scan:
             if is_junk_folder(path.name):
                 break
         return False
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    return os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir()
+
+
+def _add_sidecar(entry: os.DirEntry[str], folder: Folder) -> None:
+    with suppress(OSError):  # it has just gone, or is a broken link
+        if not in_cloud(stat := entry.stat()):
+            folder.sidecars[entry.name] = stat.st_size, stat.st_mtime_ns
 
 
 def _drop_own_outputs(

@@ -1,11 +1,34 @@
-"""Which XMP sidecar belongs to a photo."""
+"""Which sidecars belong to a photo."""
 
 import os
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
+from foundyou_cli.photos import takeout
 from foundyou_cli.photos.names import PHOTO_SUFFIXES, RAW_SUFFIXES, is_raw
 
 MAX_SIDECAR_BYTES = 64 << 20  # Lightroom's, with many brush masks, reach a few megabytes
+
+
+class Sidecars:
+    """Those of one folder, told by name alone."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._xmp: dict[str, str] = {}
+        self._takeout: dict[takeout.Link, list[str]] = defaultdict(list)
+        for name in sorted(names):
+            if name.lower().endswith(".xmp"):
+                self._xmp[name[: -len(".xmp")]] = name
+            elif name.lower().endswith(".json"):
+                self._takeout[takeout.sidecar_link(name)].append(name)
+
+    def of(self, photo: str) -> tuple[str, ...]:
+        """Best first."""
+        names = [self._xmp[base] for base in (photo, photo.rpartition(".")[0]) if base in self._xmp]
+        if self._takeout:
+            names += next(filter(None, map(self._takeout.get, takeout.photo_links(photo))), [])
+        return tuple(names)
 
 
 def existing_xmp_sidecars(photo: Path) -> list[Path]:

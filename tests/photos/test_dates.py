@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foundyou_cli.photos.dates import parse_date, sidecar_date
+from foundyou_cli.photos.dates import parse_date, taken
 
 TAKEN = datetime(2019, 5, 4, 3, 2, 1)
 TAKEOUT = json.dumps(
     {"creationTime": {"timestamp": "1700000000"}, "photoTakenTime": {"timestamp": f"{TAKEN.timestamp():.0f}"}}
 )
-LONG = "Screenshot_20190504-030201_A very long name of an app"
+LONG = "Screenshot_of_something_and_A very long name of an app"
 
 
 def xmp(attributes="", elements=""):
@@ -60,19 +60,29 @@ def test_both_standard_forms_round_trip(date):
         ("a-edited.jpg", "a.jpg.json"),
         ("a-bearbeitet(1).jpg", "a.jpg(1).json"),
         ("a(1)-edited.jpg", "a.jpg(1).json"),
-        ("PXL_20190504_030201123.PORTRAIT.jpg", "PXL_20190504_030201123.PORTRAIT.jpg.supplement.json"),
+        ("PXL_20200101_030201123.PORTRAIT.jpg", "PXL_20200101_030201123.PORTRAIT.jpg.supplement.json"),
+        ("a.jpg", "a.jpg.suppl.json"),
+        ("a.jpg", "a.jpg.metadata.json"),
+        ("a(1).jpg", "a.jpg.s(1).json"),
+        ("a(1).jpg", "a(1).json"),
+        ("a-modifie\u0301.jpg", "a.jpg.json"),
+        ("cafe\u0301.jpg", "caf\u00e9.jpg.json"),
+        ("IMG_1.MP4", "IMG_1.HEIC.supplemental-metadata.json"),
+        (f"{LONG[:41]}.jpg", f"{LONG[:41]}.jpg..json"),
+        (f"{LONG[:43]}-edi.jpg", f"{LONG[:43]}.jp.json"),
+        (f"{LONG[:45]}.jpg", f"{LONG[:45]}..json"),
         (f"{LONG[:47]}.jpg", f"{LONG[:46]}.json"),
         (f"{LONG[:47]}(1).jpg", f"{LONG[:46]}(1).json"),
     ],
 )
 def test_takeout_names(tmp_path, photo, sidecar):
     (tmp_path / sidecar).write_text(TAKEOUT)
-    assert sidecar_date(tmp_path / photo) == TAKEN
+    assert taken(tmp_path / photo, None) == TAKEN
 
 
 def test_a_duplicate_name_does_not_borrow_the_first_ones_date(tmp_path):
     (tmp_path / "a.jpg.json").write_text(TAKEOUT)
-    assert sidecar_date(tmp_path / "a(1).jpg") is None
+    assert taken(tmp_path / "a(1).jpg", None) is None
 
 
 @pytest.mark.parametrize("name", ["a.jpg.xmp", "a.xmp", "a.XMP"])
@@ -88,7 +98,7 @@ def test_a_duplicate_name_does_not_borrow_the_first_ones_date(tmp_path):
 def test_xmp_comes_before_takeout(tmp_path, name, encoding, text):
     (tmp_path / name).write_text(text, encoding)
     (tmp_path / "a.jpg.json").write_text('{"photoTakenTime": {"timestamp": "1"}}')
-    assert sidecar_date(tmp_path / "a.jpg") == TAKEN
+    assert taken(tmp_path / "a.jpg", None) == TAKEN
 
 
 @pytest.mark.parametrize(
@@ -99,8 +109,19 @@ def test_a_useless_sidecar_gives_no_date(tmp_path, text):
     for name in ("a.jpg.json", "a.jpg.xmp"):
         (tmp_path / name).write_text(text)
     (tmp_path / "a.xmp").mkdir()
-    assert sidecar_date(tmp_path / "a.jpg") is None
+    assert taken(tmp_path / "a.jpg", None) is None
 
 
 def test_a_name_too_long_for_a_sidecar(tmp_path):
-    assert sidecar_date(tmp_path / f"{'a' * 251}.jpg") is None
+    assert taken(tmp_path / f"{'a' * 251}.jpg", None) is None
+
+
+def test_which_date_wins(tmp_path):
+    photo, own = tmp_path / "IMG-20010101-WA0001.jpg", datetime(2002, 2, 2)
+    assert (taken(photo, None), taken(photo, own)) == (datetime(2001, 1, 1), own)
+    photo.with_suffix(".json").write_text(TAKEOUT)
+    assert (taken(photo, None), taken(photo, own)) == (TAKEN, own)
+    photo.with_suffix(".xmp").write_text(xmp('exif:DateTimeDigitized="2003"'))
+    assert (taken(photo, None), taken(photo, own)) == (datetime(2003, 1, 1), own)
+    photo.with_suffix(".xmp").write_text(xmp('exif:DateTimeOriginal="2004"'))
+    assert taken(photo, own) == datetime(2004, 1, 1)
