@@ -96,7 +96,8 @@ def picked(models: "Models", given: Sequence[Reference]) -> list[Reference]:
     chosen = pick(
         models, given, announce=lambda address: note(f"Point at the thing in your browser: {address}")
     )
-    note(f"To repeat this without the browser: {shlex.join(flags(chosen))}")
+    moments = [each.typed for each in chosen] if any(each.at is not None for each in chosen) else []
+    note(f"To repeat this without the browser: {shlex.join([*moments, *flags(chosen)])}")
     return chosen
 
 

@@ -79,8 +79,10 @@ def _how_to_settle(search: "Search", name: str | None) -> str:
     cause = "The library holds look-alikes. " if search.has_look_alikes else ""
     if name:
         return f"{cause}A few answers settle most of the unsure ones: foundyou review {shlex.quote(name)}"
-    marked = [Reference(view.path, view.box.rounded()) for view in search.query.views if view.path]
-    words = shlex.join([*(str(each.path) for each in marked), *flags(marked)])
+    marked = [
+        Reference(view.path, view.box.rounded(), at=view.at) for view in search.query.views if view.path
+    ]
+    words = shlex.join([*(each.typed for each in marked), *flags(marked)])
     return (
         f"{cause}To settle the unsure ones, name the thing and answer a few questions: "
         f"foundyou remember NAME {words} && foundyou review NAME"

@@ -43,7 +43,6 @@ class _File(NamedTuple):
     drive: bytes
     size: int
     mtime_ns: int
-    sidecar_taken: str | None
 
 
 class Catalog:
@@ -56,10 +55,10 @@ class Catalog:
             return int(sql.execute(f"SELECT count(*) FROM photos WHERE {condition}", values).fetchone()[0])
 
     def photo(self, key: str) -> Photo | None:
-        """The result that this content is part of: a RAW file's key gives its JPEG's photo."""
+        """The result that this content is part of: the key of a RAW file or a copy gives its original."""
         with self._database.reading() as sql:
             rows = sql.execute(
-                "SELECT coalesce(raw_of, id) FROM photos WHERE key = ? AND coalesce(raw_of, date) NOT NULL",
+                "SELECT coalesce(part_of, id) FROM photos WHERE key = ? AND coalesce(part_of, date) NOT NULL",
                 (key,),
             )
             return next(iter(read_photos(sql, [photo for (photo,) in rows])), None)
@@ -83,11 +82,22 @@ class Catalog:
                 sql, [photo for (photo,) in sql.execute(query, [listed(keys), *values])], scope
             )
 
+    def moments(self, clip: Photo) -> tuple[dict[float, bytes], float]:
+        """The stored vectors of each of a clip's moments, in order, and its length."""
+        with self._database.reading() as sql:
+            rows = sql.execute(
+                """SELECT moment.seconds, data, clip.length FROM photos AS clip
+                   JOIN photos AS moment ON moment.id = clip.id OR moment.clip_id = clip.id
+                   JOIN vectors ON photo_id = moment.id WHERE clip.key = ? ORDER BY 1""",
+                (clip.key,),
+            ).fetchall()
+        return {at: data for at, data, _ in rows}, rows[0][2] if rows else 0.0
+
     def adjacent(self, photo: Photo, within: timedelta) -> list[str]:
         """The keys of the shot just before this one and of the one just after, if that close in time."""
         if not photo.taken:
             return []
-        query = """SELECT key, date FROM photos WHERE date IS NOT NULL
+        query = """SELECT key, date FROM photos WHERE date IS NOT NULL AND length IS NULL
                    AND (date, id) {} (SELECT date, id FROM photos WHERE key = ?) ORDER BY {} LIMIT 1"""
         sides = query.format("<", "date DESC, id DESC"), query.format(">", "date, id")
         with self._database.reading() as sql:
@@ -95,11 +105,11 @@ class Catalog:
         return [key for key, date in rows if abs(datetime.fromisoformat(date) - photo.taken) <= within]
 
     def present_paths(self, photo: Photo) -> list[Path]:
-        """Its copies and RAW files that are there right now, unchanged."""
+        """All its files that are there right now, unchanged."""
         with self._database.reading() as sql:
             drives = Drives(root.path for root in read_roots(sql))
-            raws = "SELECT key FROM photos WHERE raw_of = (SELECT id FROM photos WHERE key = ?)"
-            keys = [photo.key, *(key for (key,) in sql.execute(raws, (photo.key,)))]
+            parts = "SELECT key FROM photos WHERE part_of = (SELECT id FROM photos WHERE key = ?)"
+            keys = [photo.key, *(key for (key,) in sql.execute(parts, (photo.key,)))]
             files = [(file, key) for key in keys for file in _files(sql, "key = ?", key)]
         return [unpack(file.path) for file, key in files if _examine(file, key, drives) is State.PRESENT]
 
@@ -123,23 +133,25 @@ class Catalog:
 def read_photos(sql: Sql, ids: Sequence[int], scope: Scope = EVERYTHING) -> list[Photo]:
     """In the order of `ids`. Of several copies, one in the scope's folder comes first."""
     preferred = pack(real(scope.folder)) if scope.folder else b""
-    rows = sql.execute(f"SELECT id, key, width, height, taken FROM photos WHERE id IN {EACH}", (listed(ids),))
+    rows = sql.execute(
+        f"SELECT id, key, width, height, iif(is_dated, date, NULL), seconds FROM photos WHERE id IN {EACH}",
+        (listed(ids),),
+    )
     facts = {photo: rest for photo, *rest in rows}
-    copies, raws = defaultdict(list), defaultdict(list)
+    copies, parts = defaultdict(list), defaultdict(list)
     for file in _files(sql, f"photos.id IN {EACH}", listed(ids)):
         copies[file.photo_id].append(file)
-    for file in _files(sql, f"raw_of IN {EACH}", listed(ids)):
-        raws[file.photo_id].append(file)
+    for file in _files(sql, f"part_of IN {EACH}", listed(ids)):
+        parts[file.photo_id].append(file)
 
     def build(photo: int) -> Photo:
-        key, width, height, taken = facts[photo]
+        key, width, height, taken, at = facts[photo]
         files = copies[photo]
         first, *others = sorted(
             files, key=lambda file: (file.offline, not file.path.startswith(preferred), file.path)
         )
-        taken = taken or min((file.sidecar_taken for file in files if file.sidecar_taken), default=None)
         # A root that was moved looks like an unplugged one: its old paths are kept, but not shown.
-        others = [file for file in (*others, *sorted(raws[photo])) if first.offline or not file.offline]
+        others = [file for file in (*others, *sorted(parts[photo])) if first.offline or not file.offline]
         return Photo(
             key,
             unpack(first.path),
@@ -147,6 +159,7 @@ def read_photos(sql: Sql, ids: Sequence[int], scope: Scope = EVERYTHING) -> list
             datetime.fromisoformat(taken) if taken else None,
             local_time(min(file.mtime_ns for file in files)),
             tuple(unpack(file.path) for file in others),
+            at,
         )
 
     return [build(photo) for photo in ids]
@@ -154,8 +167,8 @@ def read_photos(sql: Sql, ids: Sequence[int], scope: Scope = EVERYTHING) -> list
 
 def _files(sql: Sql, condition: str, value: str) -> list[_File]:
     rows = sql.execute(
-        f"""SELECT coalesce(raw_of, photos.id), offline, CAST(path || name AS BLOB), drive,
-                   size, mtime_ns, sidecar_taken
+        f"""SELECT coalesce(part_of, photos.id), offline, CAST(path || name AS BLOB), drive,
+                   size, mtime_ns
             FROM photos JOIN files ON photo_id = photos.id JOIN folders ON folders.id = folder_id
             WHERE {condition}""",
         (value,),

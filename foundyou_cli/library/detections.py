@@ -23,6 +23,7 @@ class StoredAnimals:
 
     ids: list[int]
     photos: list[str]
+    moments: list[float | None]  # in a clip
     taken: list[datetime | None]
     boxes: list[Box]
     confidences: NDArray[np.float64]
@@ -30,25 +31,25 @@ class StoredAnimals:
     surroundings: Vectors
 
 
-def add_detections(sql: Sql, photo_id: int, animals: Iterable[Animal]) -> None:
+def add_detections(sql: Sql, photo_id: int, animals: Iterable[Animal], at: float | None = None) -> None:
     for box, confidence, vector, around in animals:
         codes = (
             np.rint(127 * vector / abs(vector).max()).astype(np.int8),
             np.rint(255 * around).astype(np.uint8),
         )
         sql.execute(
-            "INSERT INTO detections VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (photo_id, *box.rounded(), confidence, *(each.tobytes() for each in codes)),
+            "INSERT INTO detections VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (photo_id, *box.rounded(), confidence, *(each.tobytes() for each in codes), at),
         )
 
 
 def read_detections(sql: Sql, scope: Scope = EVERYTHING) -> StoredAnimals:
     condition, values = scope.condition()
     rows = sql.execute(
-        f"""SELECT detections.id, key, x0, y0, x1, y1, confidence, vector, surroundings,
-                   coalesce(taken, (SELECT min(sidecar_taken) FROM files WHERE photo_id = photo.id))
-            FROM detections CROSS JOIN (SELECT id, key, taken FROM photos WHERE {condition}) AS photo
-            ON photo.id = detections.photo_id ORDER BY key, detections.id""",
+        f"""SELECT detections.id, key, x0, y0, x1, y1, confidence, vector, surroundings, taken, seconds
+            FROM detections CROSS JOIN (
+                SELECT id, key, iif(is_dated, date, NULL) AS taken FROM photos WHERE {condition}
+            ) AS photo ON photo.id = detections.photo_id ORDER BY key, detections.id""",
         values,
     ).fetchall()
     vectors = np.frombuffer(b"".join(row[7] for row in rows), np.int8).reshape(-1, IDENTITY_DIMENSIONS)
@@ -56,6 +57,7 @@ def read_detections(sql: Sql, scope: Scope = EVERYTHING) -> StoredAnimals:
     return StoredAnimals(
         ids=[row[0] for row in rows],
         photos=[row[1] for row in rows],
+        moments=[row[10] for row in rows],
         taken=[row[9] and datetime.fromisoformat(row[9]) for row in rows],
         boxes=[Box(*row[2:6]) for row in rows],
         confidences=np.array([row[6] for row in rows], float),

@@ -14,17 +14,19 @@ from foundyou_cli.library.database import Database, Sql
 from foundyou_cli.library.reports import IndexProgress, Phase, Report
 from foundyou_cli.library.retries import record_failure
 from foundyou_cli.library.schema import Depth
-from foundyou_cli.library.stages import Embedded, EmbedJob, embed_files
+from foundyou_cli.library.stages import Embedded, EmbedJob, Facts, Failed, embed_files
 from foundyou_cli.library.workers import Embedder, Workers, run_batches
 from foundyou_cli.models.regions import INDEX_DIMENSIONS, TILES, WINDOWS
 from foundyou_cli.photos.geometry import UNIT
+from foundyou_cli.photos.names import is_video
 
 MAX_BATCH = 64  # passes that a worker holds at once: 13 MB of pixels
+PICTURES_BATCH = 16  # photos
 
 # The regions that each depth adds, and the photos that wait for it.
 _STEPS = {
     Depth.QUICK: ((UNIT,), "date IS NULL AND depth = 0"),
-    Depth.DEEP: (tuple(TILES), "date IS NOT NULL AND depth = 1"),
+    Depth.DEEP: (tuple(TILES), "date IS NOT NULL AND depth = 1 AND length IS NULL"),
 }
 
 
@@ -45,8 +47,9 @@ def is_current(sql: Sql, space: str) -> bool:
 def adopt_space(sql: Sql, space: str) -> None:
     """Drop the vectors of any other space. Files, things and answers stay."""
     if not is_current(sql, space):
+        sql.execute("DELETE FROM photos WHERE clip_id IS NOT NULL")
         sql.execute("DELETE FROM vectors")
-        sql.execute("UPDATE photos SET depth = 0, date = NULL, raw_of = NULL")
+        sql.execute("UPDATE photos SET depth = 0, date = NULL, part_of = NULL")
     sql.execute("INSERT OR REPLACE INTO settings VALUES ('space', ?)", (_with_regions(space),))
 
 
@@ -63,14 +66,19 @@ def embed_pending(
     """Take the photos below `tops` to `depth`, with a commit for each batch."""
     regions, condition = _STEPS[depth]
     with database.reading() as sql:
-        pending = pending_photos(sql, condition, tops)
+        pending = {
+            photo: each
+            for photo, each in pending_photos(sql, condition, tops).items()
+            if not is_video(each[1].name)
+        }
+        known = _earlier_pictures(sql) if pending and depth is Depth.QUICK else {}
     if not pending:
         return
     with database.writing() as sql:
         adopt_space(sql, models.vector_space)
     phase: Phase = "deep" if depth is Depth.DEEP else "quick"
     report(IndexProgress(phase, done := 0, len(pending)))
-    jobs = (EmbedJob(photo, key, unpack(path), regions) for photo, (key, path) in pending.items())
+    jobs = (EmbedJob(photo, key, path, regions, known.get(photo)) for photo, (key, path) in pending.items())
     size = max(1, min(passes or models.batch_size, MAX_BATCH) // len(regions))
     last = None  # the clock starts with the first batch, which has waited for the model to load
     for batch in run_batches(workers, embed_files, jobs, size):
@@ -86,29 +94,64 @@ def embed_pending(
         report(IndexProgress(phase, done := done + len(batch), len(pending)))
 
 
+def describe_pending(database: Database, tops: Sequence[Path], workers: Workers, report: Report) -> None:
+    """Decode the photos that library format 1 embedded, to tell their copies. No network runs."""
+    with database.reading() as sql:
+        pending = pending_photos(sql, "lacks_picture", tops)
+    jobs, done = (EmbedJob(photo, key, path, ()) for photo, (key, path) in pending.items()), 0
+    for batch in run_batches(workers, embed_files, jobs, PICTURES_BATCH):
+        with database.writing() as sql:
+            record(sql, batch, Depth.NONE)
+        report(IndexProgress("hash", done := done + len(batch), len(pending)))
+
+
 def record(sql: Sql, batch: Sequence[Embedded], depth: Depth) -> None:
+    from foundyou_cli.library.copies import follow_rewrite
+
     for result in batch:
         photo = result.job.photo_id
-        if result.vectors and result.size:
-            sql.execute(
-                """INSERT INTO vectors VALUES (?, ?)
-                   ON CONFLICT DO UPDATE SET data = CAST(data || excluded.data AS BLOB)""",
-                (photo, result.vectors),
-            )
-            sql.execute(
-                "UPDATE photos SET depth = ?, width = ?, height = ?, taken = ? WHERE id = ?",
-                (int(depth), *result.size, pack_date(result.taken), photo),
-            )
-        elif result.error:
-            record_failure(sql, photo, result.error)
-            if result.transient:
-                _hash_again(sql, result.job.path)  # which gives it another try in the next run
-        else:
-            _hash_again(sql, result.job.path)
+        if not result.facts:
+            record_outage(sql, photo, result.job.path, Failed(result.error, result.transient))
+            continue
+        if result.vectors:
+            add_vectors(sql, photo, result.vectors, depth)
+        elif result.job.known:
+            _inherit(sql, photo)
+        if depth is not Depth.DEEP:
+            record_facts(sql, photo, result.facts)
     records.settle(sql, [result.job.photo_id for result in batch])
+    for result in batch:
+        if result.facts:
+            follow_rewrite(sql, result.job.photo_id)
 
 
-def pending_photos(sql: Sql, condition: str, tops: Sequence[Path]) -> dict[int, tuple[str, bytes]]:
+def add_vectors(sql: Sql, photo: int, vectors: bytes, depth: Depth) -> None:
+    sql.execute(
+        """INSERT INTO vectors VALUES (?, ?)
+           ON CONFLICT DO UPDATE SET data = CAST(data || excluded.data AS BLOB)""",
+        (photo, vectors),
+    )
+    sql.execute("UPDATE photos SET depth = ? WHERE id = ?", (int(depth), photo))
+
+
+def record_facts(sql: Sql, photo: int, facts: Facts) -> None:
+    from foundyou_cli.library.copies import add_picture
+
+    sql.execute(
+        "UPDATE photos SET width = ?, height = ?, taken = ?, live_id = ? WHERE id = ?",
+        (*facts.size, pack_date(facts.taken), facts.live_id, photo),
+    )
+    add_picture(sql, photo, facts.picture_key, facts.thumbnail)
+
+
+def record_outage(sql: Sql, photo: int, path: Path, failed: Failed) -> None:
+    if failed.error:
+        record_failure(sql, photo, failed.error)
+    if failed.transient or not failed.error:
+        _hash_again(sql, path)  # which gives it another try in the next run
+
+
+def pending_photos(sql: Sql, condition: str, tops: Sequence[Path]) -> dict[int, tuple[str, Path]]:
     """For each waiting photo its key, and one of its files."""
     wanted = tuple(map(pack, tops))
     rows = sql.execute(
@@ -117,10 +160,34 @@ def pending_photos(sql: Sql, condition: str, tops: Sequence[Path]) -> dict[int, 
             WHERE {condition} AND photos.error IS NULL"""
     )
     return {
-        photo: (key, folder + name)
+        photo: (key, unpack(folder + name))
         for photo, key, folder, name, offline in rows
         if folder.startswith(wanted) and (not offline or os.access(folder + name, os.R_OK))
     }
+
+
+def _earlier_pictures(sql: Sql) -> dict[int, str]:
+    """For each rewritten file the picture that it held, if that has vectors."""
+    return dict(
+        sql.execute(
+            """SELECT new.id, pictures.key FROM photos AS new JOIN photos AS old ON old.id = new.rewrite_of
+               JOIN pictures ON photo_id = old.id WHERE new.date IS NULL AND old.depth > 0"""
+        )
+    )
+
+
+def _inherit(sql: Sql, photo: int) -> None:
+    """All that the networks made of the picture before its metadata changed."""
+    old = "(SELECT rewrite_of FROM photos WHERE id = :photo)"
+    for statement in (
+        f"INSERT INTO vectors SELECT :photo, data FROM vectors WHERE photo_id = {old}",
+        "DELETE FROM detections WHERE photo_id = :photo",
+        f"""INSERT INTO detections SELECT NULL, :photo, x0, y0, x1, y1, confidence, vector, surroundings, NULL
+            FROM detections WHERE photo_id = {old}""",
+        f"""UPDATE photos SET (depth, pets_depth) = (SELECT depth, pets_depth FROM photos WHERE id = {old})
+            WHERE id = :photo""",
+    ):
+        sql.execute(statement, {"photo": photo})
 
 
 def _hash_again(sql: Sql, path: Path) -> None:

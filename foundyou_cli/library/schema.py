@@ -137,7 +137,8 @@ def _detections_pictures_and_moments(database: "Database") -> None:
             x0 INTEGER NOT NULL, y0 INTEGER NOT NULL, x1 INTEGER NOT NULL, y1 INTEGER NOT NULL,
             confidence REAL NOT NULL,
             vector BLOB NOT NULL,  -- the identity vector, in int8
-            surroundings BLOB NOT NULL  -- the colours around it, in uint8
+            surroundings BLOB NOT NULL,  -- the colours around it, in uint8
+            seconds REAL  -- the moment, in a clip
         );
         CREATE INDEX detections_by_photo ON detections (photo_id);
         -- The depth up to which the pets pass has nothing left to do for the photo.
@@ -154,6 +155,39 @@ def _detections_pictures_and_moments(database: "Database") -> None:
         CREATE TRIGGER photos_on_leaving AFTER DELETE ON files BEGIN
             UPDATE photos SET left_volume = old.volume WHERE id = old.photo_id;
         END;
+
+        ALTER TABLE photos ADD COLUMN is_dated INTEGER NOT NULL DEFAULT 1;  -- else `date` is a file's time
+        UPDATE photos SET is_dated = 0 WHERE taken IS NULL
+            AND NOT EXISTS (SELECT 1 FROM files WHERE photo_id = photos.id AND sidecar_taken IS NOT NULL);
+
+        -- The result that this is part of: as a RAW file, a Live Photo's clip, a copy or an earlier state.
+        ALTER TABLE photos RENAME COLUMN raw_of TO part_of;
+        CREATE TABLE pictures (
+            photo_id INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
+            key TEXT NOT NULL,  -- a hash of the pixels that its vectors were made from
+            cell INTEGER NOT NULL,  -- where to look for its copies
+            thumbnail BLOB NOT NULL
+        );
+        CREATE INDEX pictures_by_cell ON pictures (cell);
+        CREATE TABLE likenesses (  -- each pair both ways round
+            photo_id INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+            other_id INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+            difference INTEGER NOT NULL,  -- of their thumbnails; -1 for the very same pixels
+            PRIMARY KEY (photo_id, other_id)
+        ) WITHOUT ROWID;
+        CREATE INDEX likenesses_by_other ON likenesses (other_id);
+        ALTER TABLE photos ADD COLUMN lacks_picture INTEGER NOT NULL DEFAULT 0;
+        UPDATE photos SET lacks_picture = 1 WHERE depth > 0;
+        CREATE INDEX photos_lacking_picture ON photos (id) WHERE lacks_picture;
+
+        -- A clip's row has the vectors of its first moment. Each later one is a row without files or date.
+        ALTER TABLE photos ADD COLUMN length REAL;  -- in seconds; NULL but for a clip
+        ALTER TABLE photos ADD COLUMN seconds REAL;  -- the moment that the vectors are of
+        ALTER TABLE photos ADD COLUMN clip_id INTEGER REFERENCES photos ON DELETE CASCADE;
+        ALTER TABLE photos ADD COLUMN live_id TEXT;  -- which Apple gives both files of a Live Photo
+        CREATE INDEX photos_clips ON photos (id) WHERE length IS NOT NULL;
+        CREATE INDEX photos_moments ON photos (clip_id) WHERE clip_id IS NOT NULL;
+        CREATE INDEX photos_live ON photos (live_id) WHERE live_id IS NOT NULL;
 
         ALTER TABLE photos ADD COLUMN rewrite_of INTEGER;  -- what its file held before, until it is embedded
         ALTER TABLE answers ADD COLUMN seconds REAL;  -- the moment of a clip that the box belongs to

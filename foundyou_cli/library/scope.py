@@ -1,6 +1,6 @@
 """Which photos a search or a listing is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -15,14 +15,17 @@ class Scope:
     folder: Path | None = None
     since: datetime | None = None
     until: datetime | None = None
+    clips: bool | None = field(default=None, kw_only=True)  # clips alone, or photos alone
 
     def condition(self) -> tuple[str, list[object]]:
         """A WHERE clause on `photos`, and its parameters."""
         clauses = ["date IS NOT NULL"]
         values: list[object] = []
+        if self.clips is not None:
+            clauses.append("length IS NOT NULL" if self.clips else "length IS NULL")
         if self.folder:
             clauses.append(
-                """id IN (SELECT coalesce(held.raw_of, held.id) FROM folders
+                """id IN (SELECT coalesce(held.part_of, held.id) FROM folders
                           JOIN files ON folder_id = folders.id JOIN photos AS held ON held.id = photo_id
                           WHERE path >= ? AND path < ?)"""
             )

@@ -1,8 +1,8 @@
 """The photos whose best vector is nearest a query: FAISS proposes, and the vectors in SQLite decide."""
 
 import heapq
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +58,8 @@ class Hit:
 class _Scored(NamedTuple):
     rank: float  # lower is better
     key: str
-    id: int
+    id: int  # of the photo, or of the moment's clip
+    at: float | None
     score: float
     vector: int
     record: bytes  # of that vector
@@ -66,36 +67,62 @@ class _Scored(NamedTuple):
     lift: float
 
     def hit(self, photo: Photo) -> Hit:
+        photo = replace(photo, at=self.at)
         return Hit(photo, self.score, REGIONS[self.vector], restore(self.record)[0], self.windows, self.lift)
 
 
 def shortlist(store: Store, query: Floats, count: int, scope: Scope, space: str) -> list[Hit]:
-    """Best first, and by key among equals. They rank by `fair_score`."""
+    """Best first by `fair_score`, and by key among equals. A clip comes once, at its best moment."""
     query = (query / max(float(np.linalg.norm(query)), 1e-12)).astype(np.float32)
     with store.turn("shards"), store.database.reading() as sql:
         if not is_current(sql, space):
             raise FoundYouError("the library was indexed with another model: run `foundyou index` first")
         if count <= 0:
             return []
-        allowed = _allowed(sql, scope)
-        if np.count_nonzero(allowed) <= max(SCORED_WHOLE, count):
-            candidates = np.flatnonzero(allowed)
-        else:
-            candidates = _propose(sql, shards.provide(sql, store.shard_folder), query, count, allowed)
-        best = heapq.nsmallest(count, _score(sql, candidates, query))
+        allowed, wanted = _allowed(sql, scope), count
+        while True:
+            is_whole = np.count_nonzero(allowed) <= max(SCORED_WHOLE, wanted)
+            if is_whole:
+                candidates = np.flatnonzero(allowed)
+            else:
+                candidates = _propose(sql, shards.provide(sql, store.shard_folder), query, wanted, allowed)
+            best = heapq.nsmallest(count, _best_moments(_score(sql, candidates, query)))
+            if is_whole or len(best) == count:
+                break
+            wanted *= 4  # one clip's moments have taken the places of many results
         photos = read_photos(sql, [each.id for each in best], scope)
     return [each.hit(photo) for photo, each in zip(photos, best, strict=True)]
 
 
 def _allowed(sql: Sql, scope: Scope) -> NDArray[np.bool_]:
-    """By photo id. With no filter it is quicker to list the few that are left out."""
-    everything = scope == EVERYTHING
-    condition, values = ("date IS NULL", []) if everything else scope.condition()
-    (ids,) = sql.execute(f"SELECT group_concat(id) FROM photos WHERE {condition}", values).fetchone()
+    """By row id, a clip's moments with it. With no filter it is quicker to list the few that are left out."""
+
+    def ids(condition: str, values: Sequence[object] = (), column: str = "id") -> Ids:
+        (text,) = sql.execute(
+            f"SELECT group_concat({column}) FROM photos WHERE {condition}", values
+        ).fetchone()
+        return np.fromstring(text or "", np.int64, sep=",")
+
+    everything = replace(scope, clips=None) == EVERYTHING and not scope.clips
     (highest,) = sql.execute("SELECT coalesce(max(id), 0) FROM photos").fetchone()
     allowed = np.full(highest + 1, everything)
-    allowed[np.fromstring(ids or "", np.int64, sep=",")] = not everything
+    allowed[ids("date IS NULL") if everything else ids(*scope.condition())] = not everything
+    if scope.clips is False:
+        allowed[ids("length IS NOT NULL")] = False
+    else:
+        moments, clips = ids("clip_id IS NOT NULL", column="id || ',' || clip_id").reshape(-1, 2).T
+        allowed[moments] = allowed[clips]
     return allowed
+
+
+def _best_moments(scored: Iterable[_Scored]) -> Iterator[_Scored]:
+    clips: dict[int, _Scored] = {}
+    for each in scored:
+        if each.at is None:
+            yield each
+        else:
+            clips[each.id] = min(each, clips.get(each.id, each))
+    yield from clips.values()
 
 
 def _propose(
@@ -125,18 +152,18 @@ def _score(sql: Sql, photos: Ids, query: Floats) -> Iterator[_Scored]:
     for depth in (Depth.QUICK, Depth.DEEP) if count_photos(sql, Depth.DEEP) else (Depth.QUICK,):
         lift = _lift(sql, query) if depth is Depth.DEEP else 0.0
         rows = sql.execute(
-            f"""SELECT key, id, data FROM photos JOIN vectors ON photo_id = id
+            f"""SELECT key, coalesce(clip_id, id), seconds, data FROM photos JOIN vectors ON photo_id = id
                 WHERE id IN {EACH} AND +depth = ?""",
             (listed(photos.tolist()), int(depth)),
         )
         while chunk := rows.fetchmany(max(1, CHUNK_VECTORS // shards.VECTORS[depth])):
-            keys, ids, data = zip(*chunk, strict=True)
+            keys, ids, moments, data = zip(*chunk, strict=True)
             scores = cosines(data, query)
-            for key, photo, score, vector, stored in zip(
-                keys, ids, scores.max(1).tolist(), scores.argmax(1).tolist(), data, strict=True
+            for key, photo, at, score, vector, stored in zip(
+                keys, ids, moments, scores.max(1).tolist(), scores.argmax(1).tolist(), data, strict=True
             ):
                 record, windows = stored[vector * size : (vector + 1) * size], stored[: len(WINDOWS) * size]
-                yield _Scored(lift - score, key, photo, score, vector, record, windows, lift)
+                yield _Scored(lift - score, key, photo, at, score, vector, record, windows, lift)
 
 
 def _lift(sql: Sql, query: Floats) -> float:

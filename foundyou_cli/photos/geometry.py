@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+SAME_SHAPE = 0.02  # the share by which rounding may change a resized picture's proportions
+
 
 class Size(NamedTuple):
     width: int
@@ -69,6 +71,12 @@ class Box(NamedTuple):
         x = min(max(self.centre.x - width / 2, frame.x0), frame.x1 - width)
         y = min(max(self.centre.y - height / 2, frame.y0), frame.y1 - height)
         return Box(x, y, x + width, y + height).clipped(frame)
+
+    def resized(self, source: Size, target: Size) -> "Box | None":
+        """This box in a copy of another size. None if that is of another shape, and so cropped or turned."""
+        if abs(source.width * target.height / (source.height * target.width) - 1) > SAME_SHAPE:
+            return None
+        return self.mapped(Box.whole(source), Box.whole(target))
 
     def mapped(self, source: "Box", target: "Box") -> "Box":
         """This box after the stretch that takes `source` onto `target`."""

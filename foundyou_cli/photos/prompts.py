@@ -1,6 +1,7 @@
 """What a user marks in a reference photo, as typed and as checked pixels."""
 
 import math
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.photos.geometry import Box, Point, Size
+from foundyou_cli.photos.names import is_video
 
 if TYPE_CHECKING:
     from foundyou_cli.photos.masks import Mask
@@ -34,6 +36,22 @@ class Reference:
     mask: str | PathLike[str] | None = None
     what: str | None = None  # words for the thing, which count where nothing else marks it
     at: float | None = None  # the moment of a clip, in seconds
+
+    def __post_init__(self) -> None:
+        """A moment may be typed after the clip's name: clip.mov@12.5, or clip.mov@1:02.5."""
+        name, _, time = os.fspath(self.photo).rpartition("@")
+        if self.at is None and is_video(name) and not os.path.lexists(self.path):
+            object.__setattr__(self, "photo", name)
+            object.__setattr__(self, "at", _seconds(time))
+        if self.at is not None and not (is_video(self.path.name) and 0 <= self.at < math.inf):
+            raise FoundYouError(
+                f"{self.path.name} has no moment at {self.at}: name a video, and seconds from its start"
+            )
+
+    @property
+    def typed(self) -> str:
+        """The photo or the moment, as the command line takes it."""
+        return str(self.path) if self.at is None else f"{self.path}@{round(self.at, 3)}"
 
     @property
     def path(self) -> Path:
@@ -98,6 +116,13 @@ class Prompt:
 
     def __bool__(self) -> bool:
         return bool(self.box or self.inside or self.outside) or self.mask is not None
+
+
+def _seconds(time: str) -> float:
+    if not re.fullmatch(r"(\d{1,6}:){0,2}\d{1,6}([.,]\d*)?s?", time, re.ASCII):
+        raise FoundYouError(f"cannot read {time!r} as a moment: write clip.mov@12.5, or clip.mov@1:02")
+    parts = time.removesuffix("s").replace(",", ".").split(":")
+    return sum(float(part) * 60.0**place for place, part in enumerate(reversed(parts)))
 
 
 def _pixels(given: Coordinates, size: Size, form: str) -> list[float]:

@@ -42,12 +42,18 @@ class Animals:
             *(instances_of(photo, detections) for photo, detections in asked),
         )
         self.stored = len(stored.ids)  # the first so many rows
+        self.moments = stored.moments + [photo.at for photo, detections in asked for _ in detections]
         self._boxes = stored.boxes + [each.box for _, detections in asked for each in detections]
         confident = zip(stored.photos, stored.confidences >= CONFIDENT, strict=True)
         self.found_in = {key for key, is_sure in confident if is_sure} | {photo.key for photo, _ in asked}
         self.rows: dict[str, list[int]] = defaultdict(list)
         for row, key in enumerate(self.instances.photos.tolist()):
             self.rows[key].append(row)
+
+    @cached_property
+    def in_photos(self) -> Instances:
+        """The witnesses. A clip is none: its moments would count many times, and change photos' verdicts."""
+        return self.instances[np.array([at is None for at in self.moments], bool)]
 
     def detection(self, row: int) -> Detection:
         instances = self.instances
@@ -79,10 +85,11 @@ class Context:
 
     def stored(self, photo: Photo) -> list[Detection]:
         """What is known to be in a photo before any network runs on it."""
-        rows = self.animals.rows.get(photo.key, ()) if self.animals else ()
+        animals, answered = self.animals, self._answered_photos.get(photo.key)
+        rows = animals.rows.get(photo.key, ()) if animals else ()
         return [
-            *(map(self.animals.detection, rows) if self.animals else ()),
-            *self._answered.get(photo.key, ()),
+            *(animals.detection(row) for row in rows if animals and animals.moments[row] == photo.at),
+            *(self._answered.get(photo.key, ()) if answered and answered.at == photo.at else ()),
         ]
 
     @cached_property
@@ -97,7 +104,7 @@ class Context:
         )
         answered, is_it = self.answers
         if self.animals:
-            cohort: Cohort = AnimalCohort(references, self.animals.instances, answered[is_it])
+            cohort: Cohort = AnimalCohort(references, self.animals.in_photos, answered[is_it])
         else:
             cohort = objects.ObjectCohort(self.query.vector, references, _first_hits(self.library))
         return Classifier(self._calibration, cohort, answered, is_it)
@@ -124,7 +131,8 @@ class Context:
 
     @cached_property
     def _answered_photos(self) -> dict[str, Photo]:
-        return {photo.key: photo for photo in self.library.among(self.thing.answers if self.thing else ())}
+        answers = self.thing.answers if self.thing else {}
+        return {photo.key: photo.at_moment(answers[photo.key].at) for photo in self.library.among(answers)}
 
     @cached_property
     def _answered(self) -> dict[str, list[Detection]]:
@@ -147,7 +155,7 @@ def instances_of(photo: Photo | str, detections: Sequence[Detection]) -> Instanc
 
 
 def _first_hits(library: Shortlist) -> Instances:
-    hits = list(islice(library.ranking(), objects.SIZE))
+    hits = list(islice(library.ranking(clips=False), objects.SIZE))
     return Instances.of(
         np.reshape([hit.vector for hit in hits], (-1, INDEX_DIMENSIONS)),
         [hit.photo.key for hit in hits],

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from foundyou_cli.search.query.things import NamedThing
 from foundyou_cli.search.results import Search
 from foundyou_cli.search.shortlist.candidates import Shortlist, Step
 from foundyou_cli.search.shortlist.rounds import Extent, Progress
+from foundyou_cli.search.timing import stretches
 from foundyou_cli.search.verify.detection import Detection
 from foundyou_cli.search.verify.verifier import Verifier, Workers
 
@@ -63,6 +64,8 @@ class Find(Search):
                 self._looked_at.add(photo.key)
                 best = self.judge.best(photo, detections)
                 if match := self.judge.match(photo, best):
+                    if photo.is_clip and match.verdict is not Verdict.NO:
+                        match = replace(match, timing=partial(stretches, self.judge, self._verifier, photo))
                     yield self._kept(match, best[1] if best else None)
                 elif candidate.step is Step.PREFILTER:
                     self.shortlist.dismiss(photo)
@@ -115,6 +118,7 @@ class Find(Search):
             settled=frozenset(found_in.union(known)),
             confirmed=[] if context.animals or not is_it.any() else list(for_index(answered.vectors[is_it])),
             has_detector=context.animals is not None,
+            placed=self.judge.placed,
         )
 
     def _kept(self, match: Match, detection: Detection | None) -> Match:
@@ -134,4 +138,7 @@ class LastSeen(Find):
         for match in super()._flow():
             yield match
             if match.verdict is Verdict.MATCH:
+                self.unavailable[:] = [
+                    each for each in self.unavailable if each.photo.recency > match.photo.recency
+                ]
                 return

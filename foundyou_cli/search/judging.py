@@ -48,10 +48,21 @@ class Judge:
         chances = self.chances(animals.instances).tolist()
         return {key: max((chances[row], row) for row in rows) for key, rows in animals.rows.items()}
 
+    def placed(self, photo: Photo) -> Photo:
+        """A clip at the moment that the user marked, else at that of its likeliest stored animal."""
+        context, stored = self.context, self.stored.get(photo.key)
+        answer = context.thing.answers.get(photo.key) if context.thing else None
+        moments = (
+            *(view.at for view in context.query.views if view.photo_key == photo.key),
+            answer.at if answer else None,
+            context.animals.moments[stored[1]] if context.animals and stored else None,
+        )
+        return photo.at_moment(next((at for at in moments if at is not None), None))
+
     def best(self, photo: Photo, verified: Sequence[Detection]) -> tuple[float, Detection] | None:
         """The likeliest of what is stored and what was just verified."""
         animals, stored = self.context.animals, self.stored.get(photo.key)
-        if animals and stored and not verified:
+        if animals and stored and not verified and animals.moments[stored[1]] == photo.at:
             return stored[0], animals.detection(stored[1])
         if not (detections := [*self.context.stored(photo), *verified]):
             return None
@@ -72,10 +83,12 @@ class Judge:
         if not (best or answer):
             return None
         score, detection = best or (0.0, Detection(Box.whole(photo.size), np.empty(0, np.float32)))
-        outline = next((view.outline for view in query.views if view.photo_key == photo.key), None)
+        outline = next(
+            (view.outline for view in query.views if (view.photo_key, view.at) == (photo.key, photo.at)), None
+        )
         if outline:
             detection = replace(detection, box=outline.box())
-        elif thing and answer and answer.box:
+        elif thing and answer and answer.box and answer.at == photo.at:
             own = [each for each in self.context.stored(photo) if each.box.iou(answer.box) > SAME_BOX]
             detection = own[0] if own else Detection(answer.box, detection.vector)
             outline = None if own else thing.outline(photo)

@@ -16,6 +16,8 @@ MATCH_FROM = 0.5
 UNSURE_FROM = 0.02
 SETTLED = 0.05  # a chance of being wrong, below which an answer would change little
 
+Stretches = tuple[tuple[float, float], ...]
+
 
 class Verdict(StrEnum):
     MATCH = "match"
@@ -38,7 +40,7 @@ class Match:
     is_marked: bool = False  # the outline is the user's own, and is never drawn again
     thing: str | None = None  # its name
     others: "tuple[Match, ...]" = ()  # in a search for several things, the results for the rest of them
-    seconds: tuple[tuple[float, float], ...] = ()  # in a clip, each start and end of the thing's showing
+    timing: Stretches | Callable[[], Stretches] = ()  # a clip's `seconds`, or the way to them
 
     @property
     def at(self) -> float | None:
@@ -48,6 +50,11 @@ class Match:
     @property
     def verdict(self) -> Verdict:
         return Verdict.of(self.score)
+
+    @cached_property
+    def seconds(self) -> Stretches:
+        """In a clip, each start and end of the thing's showing. The first use may check a few moments."""
+        return self.timing() if callable(self.timing) else self.timing
 
     @cached_property
     def outline(self) -> "Outline":

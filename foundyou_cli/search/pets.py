@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.catalog import State
 from foundyou_cli.library.detections import StoredAnimals, read_detections
-from foundyou_cli.library.neighbours import nearest_rows
+from foundyou_cli.library.neighbours import nearest_rows, representatives
 from foundyou_cli.library.scope import Scope
 from foundyou_cli.library.shards import run_faiss
 from foundyou_cli.library.store import Store
@@ -22,7 +22,7 @@ from foundyou_cli.photos.prompts import SMALLEST_SIDE, Reference
 from foundyou_cli.search.cache import Memo
 from foundyou_cli.search.context import CONFIDENT
 from foundyou_cli.search.decide.calibration import Calibrations
-from foundyou_cli.search.decide.grouping import NEIGHBOURS, group, representatives
+from foundyou_cli.search.decide.grouping import NEIGHBOURS, group
 from foundyou_cli.search.judging import judge_of
 from foundyou_cli.search.match import MATCH_FROM
 from foundyou_cli.search.query.query import MOST_MEMORIES
@@ -70,7 +70,7 @@ def references_of(store: Store, pets: Sequence[Pet], group_id: int) -> list[Refe
         raise FoundYouError(f"there is no group {group_id}: `foundyou pets` lists them")
     located = [(store.catalog.locate(photo), box) for photo, box in pet.portraits]
     references = [
-        Reference(each.photo.path, box)
+        Reference(each.photo.path, box, at=each.photo.at)
         for each, box in located
         if each.state is State.PRESENT and min(box.width, box.height) >= SMALLEST_SIDE
     ]
@@ -135,6 +135,9 @@ def _pet(store: Store, animals: StoredAnimals, rows: list[int], name: str | None
         animals.ids[typical[0]],
         name,
         tuple(sorted(photos.values(), key=lambda photo: photo.date)),
-        tuple((photos[animals.photos[row]], animals.boxes[row]) for row in typical),
+        tuple(
+            (replace(photos[animals.photos[row]], at=animals.moments[row]), animals.boxes[row])
+            for row in typical
+        ),
         frozenset(animals.ids[row] for row in rows),
     )

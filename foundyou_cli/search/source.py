@@ -5,10 +5,11 @@ from datetime import datetime
 from pathlib import Path
 
 from foundyou_cli.errors import UnreadablePhoto
-from foundyou_cli.photos.dates import sidecar_date
-from foundyou_cli.photos.decode import decode
+from foundyou_cli.photos.dates import taken
 from foundyou_cli.photos.fingerprint import content_key
 from foundyou_cli.photos.geometry import Box
+from foundyou_cli.photos.media import picture_of
+from foundyou_cli.photos.names import is_video
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.photos.pixels import THUMBNAIL_SLACK
@@ -28,16 +29,17 @@ class Source:
         self._picture = picture
 
     @classmethod
-    def open(cls, path: Path) -> "Source":
-        """Any photo file, in the library or not."""
-        picture = _decoded(path, FIRST_SIDE)
+    def open(cls, path: Path, at: float | None = None) -> "Source":
+        """Any photo or moment of a clip, in the library or not. Without `at`, a clip's start."""
+        at = (at or 0.0) if is_video(path.name) else None
+        picture = _decoded(path, at, FIRST_SIDE)
         modified = datetime.fromtimestamp(max(path.stat().st_mtime, 0))
-        photo = Photo(content_key(path), path, picture.size, picture.taken or sidecar_date(path), modified)
+        photo = Photo(content_key(path), path, picture.size, taken(path, picture.taken), modified, at=at)
         return cls(photo, picture)
 
     def full(self) -> Picture:
         """The photo, or the clip's moment, with all its pixels."""
-        return decode(self.photo.path)
+        return picture_of(self.photo.path, self.photo.at)
 
     def picture(self, box: Box, side: int) -> Picture:
         """The photo, with enough pixels to show `box` at `side`."""
@@ -47,13 +49,13 @@ class Source:
         """The photo, with a shorter side of about `side` or more."""
         needed = min(side, *self.photo.size)
         if self._picture is None or min(self._picture.image.size) < needed * THUMBNAIL_SLACK:
-            self._picture = _decoded(self.photo.path, needed)
+            self._picture = _decoded(self.photo.path, self.photo.at, needed)
         if self._picture.size != self.photo.size:
             raise UnreadablePhoto(self.photo.path, "it has just changed: run this again")
         return self._picture
 
 
-def _decoded(path: Path, needed: int) -> Picture:
+def _decoded(path: Path, at: float | None, needed: int) -> Picture:
     if path.suffix.lower() in (".jpg", ".jpeg"):
-        return decode(path, max(needed, FIRST_SIDE))
-    return decode(path, needed if needed <= THUMBNAIL_SIDE else max(needed, COSTLY_SIDE))
+        return picture_of(path, at, max(needed, FIRST_SIDE))
+    return picture_of(path, at, needed if needed <= THUMBNAIL_SIDE else max(needed, COSTLY_SIDE))

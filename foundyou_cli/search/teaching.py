@@ -10,7 +10,9 @@ from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.library.scope import Scope
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.things import Answer
+from foundyou_cli.library.vectors import cosines
 from foundyou_cli.models.engine import Models
+from foundyou_cli.photos.names import is_video
 from foundyou_cli.photos.prompts import Reference
 from foundyou_cli.search.cache import NO_MEMO, Memo
 from foundyou_cli.search.decide.calibration import Calibrations
@@ -60,15 +62,19 @@ class Teacher:
         self._thing, self._memo = NamedThing.load(store, models, name), Memo(store.cache, models.fingerprint)
 
     def check(self, source: Source) -> Match:
-        return self._examine(source)[0]
+        """An indexed clip is judged at the moment that a search shows."""
+        at = self._with_moment(Reference(source.photo.path)).at if source.photo.at == 0 else None
+        return self._examine(Source(source.photo.at_moment(at)) if at else source)[0]
 
     def answer(self, photos: Sequence[Reference], is_it: bool) -> Lesson[Match]:
+        photos = list(map(self._with_moment, photos))
         for each in photos:  # all are checked first, so that a typo leaves no answer half given
             open_references([each])
         lesson, things, name = Lesson[Match]([], []), self._store.things, self._thing.name
         for each in photos:
             ((source, prompt),) = prompted(self._models, self._memo, [each])
-            photo, key = source.photo, result_key(self._store, source.photo.key)
+            photo, result = source.photo, self._store.catalog.photo(source.photo.key) or source.photo
+            key = result.key
             if prompt:
                 view = source_view(self._models, self._memo, source, prompt)
                 match = Match(photo, 0, view.box, view.outline, is_marked=True, thing=name)
@@ -80,8 +86,9 @@ class Teacher:
                     lesson.unplaced.append(photo.path)
                     continue
             picture = source.picture(match.box.surroundings(source.frame), KEPT_SIDE)
-            # A RAW file's pixels need not be those of its JPEG, which stands for it in results.
-            answer = Answer(key, is_it, match.box if key == photo.key else None)
+            # The file may be a copy, a RAW file or a Live Photo's clip, for which another stands in results.
+            box = match.box.resized(photo.size, result.size) if photo.is_clip == result.is_clip else None
+            answer = Answer(key, is_it, box, photo.at if box else None)
             things.answer(name, answer, make_example(picture, match.box, match.outline, key, photo.taken))
             lesson.taken.append(replace(match, score=float(is_it), answer=is_it))
         return lesson
@@ -90,6 +97,18 @@ class Teacher:
     def _judge(self) -> Judge:
         query = self._thing.query()
         return judge_of(self._store, self._models, query, self._scope, self._calibrations, self._thing)
+
+    def _with_moment(self, given: Reference) -> Reference:
+        """An indexed clip that is named without a moment means the one that a search shows."""
+        if given.at is not None or not is_video(given.path.name):
+            return given
+        if not (photo := self._store.catalog.photo(Source.open(given.path).photo.key)):
+            return given
+        if not photo.is_clip:
+            return replace(given, at=0.0)
+        judge, (moments, _) = self._judge, self._store.catalog.moments(photo)
+        scores = cosines(list(moments.values()), judge.context.library.vector).max(axis=1)
+        return replace(given, at=judge.placed(photo.at_moment(list(moments)[scores.argmax()])).at)
 
     def _examine(self, source: Source) -> tuple[Match, bool]:
         """The photo's result, and whether its box is likely to be on the thing if the thing is there."""

@@ -21,17 +21,21 @@ def photo_record(photo: Photo) -> dict[str, object]:
         "path": str(photo.path),
         "taken": photo.taken and photo.taken.isoformat(timespec="seconds"),
         "other_paths": [str(path) for path in photo.other_paths],
-    }
+    } | ({"at": photo.at} if photo.is_clip else {})
 
 
 def match_record(match: Match) -> dict[str, object]:
-    return photo_record(match.photo) | {
-        "score": match.score,
-        "verdict": match.verdict,
-        "box": match.box.rounded(),
-        "reference": match.is_reference,
-        "answer": match.answer,
-    }
+    return (
+        photo_record(match.photo)
+        | {
+            "score": match.score,
+            "verdict": match.verdict,
+            "box": match.box.rounded(),
+            "reference": match.is_reference,
+            "answer": match.answer,
+        }
+        | ({"seconds": match.seconds} if match.photo.is_clip else {})
+    )
 
 
 def pet_record(pet: "Pet") -> dict[str, object]:

@@ -55,6 +55,8 @@ def _match_row(match: Match) -> Text:
         (f"{word:9}", STYLES[match.verdict]), f" {score:>5}  {when(match.photo):17}  {box:19}  "
     )
     row += link(match.photo.path)
+    if match.at is not None:
+        row.append(f"@{round(match.at, 3)}", "cyan")
     if match.is_reference:
         row.append("  (reference)", "cyan")
     for path in match.photo.other_paths:

@@ -37,18 +37,6 @@ def group(vectors: Vectors, neighbours: Rows) -> Rows:
     return labels
 
 
-def representatives(vectors: Vectors, count: int) -> list[int]:
-    """The most typical, and then each that best stands for those that the earlier ones do not."""
-    rows = np.linspace(0, len(vectors) - 1, min(len(vectors), CHUNK // 2)).astype(int)
-    cosines = vectors[rows] @ vectors[rows].T
-    covered, chosen = np.zeros(len(rows), np.float32), []
-    for _ in range(min(count, len(rows))):
-        best = np.maximum(cosines, covered).sum(axis=1).argmax()
-        covered = np.maximum(covered, cosines[best])
-        chosen.append(int(rows[best]))
-    return list(dict.fromkeys(chosen))
-
-
 def _distinct(edges: Rows) -> Rows:
     low, high = edges.min(axis=1), edges.max(axis=1)
     codes = np.unique((low << 32 | high)[low != high])

@@ -44,6 +44,7 @@ class View:
     outline: Outline
     memory: Memory
     picture: Callable[[], Picture]
+    at: float | None = None  # the moment, where `path` is a clip
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from foundyou_cli.models.segmenter import Memory
 from foundyou_cli.photos.fingerprint import bytes_key
 from foundyou_cli.photos.geometry import Box
 from foundyou_cli.photos.masks import Outline
+from foundyou_cli.photos.names import is_video
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.photos.prompts import Prompt, Reference
 from foundyou_cli.photos.surroundings import surroundings
@@ -38,7 +39,12 @@ def open_references(references: Sequence[Reference]) -> list[tuple[Source, Promp
     """All of them, checked, before any model loads."""
     if not 0 < len(references) <= MOST_REFERENCES:
         raise FoundYouError(f"give 1 to {MOST_REFERENCES} reference photos, not {len(references)}")
-    return [(source := Source.open(each.path), each.prompt(source.photo.size)) for each in references]
+    for each in references:
+        if is_video(each.path.name) and each.at is None:
+            raise FoundYouError(f"{each.path.name} is a video: name a moment, as in {each.path.name}@12.5")
+    return [
+        (source := Source.open(each.path, each.at), each.prompt(source.photo.size)) for each in references
+    ]
 
 
 def prompted(models: Models, memo: Memo, references: Sequence[Reference]) -> list[tuple[Source, Prompt]]:
@@ -46,7 +52,7 @@ def prompted(models: Models, memo: Memo, references: Sequence[Reference]) -> lis
     opened = []
     for reference, (source, prompt) in zip(references, open_references(references), strict=True):
         if reference.what and not prompt:
-            name = f"words/{bytes_key(ascii(reference.what).encode())}"
+            name = source.photo.per_moment(f"words/{bytes_key(ascii(reference.what).encode())}")
             find = partial(box_of_words, models, source, reference.what)
             (box,) = unpacked(memo.one(source.photo.key, name, lambda: packed(find())))  # noqa: B023 (called now)
             prompt = Prompt(Box(*box.tolist()))
@@ -57,7 +63,7 @@ def prompted(models: Models, memo: Memo, references: Sequence[Reference]) -> lis
 def with_common_thing(models: Models, memo: Memo, sources: Sequence[Source]) -> list[tuple[Source, Prompt]]:
     """Photos without any prompt: the first few get the box of the thing that they have in common."""
     compared = sources[:MOST_COMPARED]
-    name = f"in-common/{bytes_key(''.join(source.photo.key for source in compared).encode())}"
+    name = f"in-common/{bytes_key(''.join(map(_picture_name, compared)).encode())}"
     boxes = unpacked(memo.one(compared[0].photo.key, name, lambda: packed(*common_boxes(models, compared))))
     prompts = [Prompt(Box(*box.tolist())) for box in boxes] + [Prompt()] * (len(sources) - len(compared))
     return list(zip(sources, prompts, strict=True))
@@ -84,7 +90,7 @@ def source_view(
     view = view_of(models, memo, photo.key, _digest(source, prompt), picture, prompt)
     # A fresh source, so that the query holds no decoded photo.
     shown = partial(Source(photo).picture, view.outline.frame, models.weights.side)
-    return replace(view, path=photo.path, photo_key=photo.key, picture=shown)
+    return replace(view, path=photo.path, photo_key=photo.key, at=photo.at, picture=shown)
 
 
 def marking_picture(models: Models, source: Source, box: Box | None) -> Picture:
@@ -120,4 +126,8 @@ def description_of(
 
 def _digest(source: Source, prompt: Prompt) -> str:
     mask = b"" if prompt.mask is None else prompt.mask.tobytes()
-    return bytes_key(repr((source.photo.key, prompt.box, prompt.inside, prompt.outside)).encode() + mask)
+    return bytes_key(repr((_picture_name(source), prompt.box, prompt.inside, prompt.outside)).encode() + mask)
+
+
+def _picture_name(source: Source) -> str:
+    return source.photo.per_moment(source.photo.key)

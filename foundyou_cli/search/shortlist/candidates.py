@@ -45,12 +45,12 @@ class Shortlist:
         self._taken: set[str] = set()
         self._dismissed: set[str] = set()
 
-    def ranking(self, vector: Vectors | None = None) -> Iterator[Hit]:
-        """The whole scope, best first, for the query or for another index vector."""
+    def ranking(self, vector: Vectors | None = None, clips: bool | None = None) -> Iterator[Hit]:
+        """The whole scope or its `clips` or photos, best first, for the query or for another index vector."""
         given: set[str] = set()
-        count = FIRST_HITS
+        count, scope = FIRST_HITS, replace(self.scope, clips=clips)
         while True:
-            hits = self._first() if vector is None and not given else self._hits(vector, count)
+            hits = self._first(scope) if vector is None and not given else self._hits(vector, count, scope)
             yield from (hit for hit in hits if hit.photo.key not in given)
             if len(hits) < count:
                 return
@@ -59,8 +59,9 @@ class Shortlist:
 
     def unfiltered(self) -> "Shortlist":
         """Look-alikes are a fact of the library: a folder or a date must not turn one into a match."""
-        scope = replace(self.scope, folder=None, since=None, until=None)
-        other = Shortlist(self._store, self._space, self.vector, scope)
+        other = Shortlist(
+            self._store, self._space, self.vector, replace(self.scope, folder=None, since=None, until=None)
+        )
         other._first_hits = self._first_hits  # by scope, so that without a filter the two search only once
         return other
 
@@ -98,12 +99,10 @@ class Shortlist:
             else:
                 yield replace(candidate, photo=located.photo)
 
-    def _first(self) -> list[Hit]:
-        if self.scope not in self._first_hits:
-            self._first_hits[self.scope] = self._hits(None, FIRST_HITS)
-        return self._first_hits[self.scope]
+    def _first(self, scope: Scope) -> list[Hit]:
+        if scope not in self._first_hits:
+            self._first_hits[scope] = self._hits(None, FIRST_HITS, scope)
+        return self._first_hits[scope]
 
-    def _hits(self, vector: Vectors | None, count: int) -> list[Hit]:
-        return shortlist(
-            self._store, self.vector if vector is None else vector, count, self.scope, self._space
-        )
+    def _hits(self, vector: Vectors | None, count: int, scope: Scope) -> list[Hit]:
+        return shortlist(self._store, self.vector if vector is None else vector, count, scope, self._space)

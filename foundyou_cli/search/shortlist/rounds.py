@@ -13,7 +13,6 @@ import numpy as np
 
 from foundyou_cli.library.shortlist import Hit
 from foundyou_cli.models.embedder import Vectors, normalized
-from foundyou_cli.photos.geometry import UNIT
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.search.match import Match, Verdict
 from foundyou_cli.search.shortlist.candidates import Candidate, Shortlist, Step
@@ -43,11 +42,12 @@ class Progress:
     settled: frozenset[str] = frozenset()  # photos that need no network, the known ones among them
     confirmed: Sequence[Vectors] = ()  # index vectors of the views that the user said yes to
     has_detector: bool = False  # then FoundYou is only for what the detector has missed
+    placed: Callable[[Photo], Photo] = lambda photo: photo  # a settled clip at the moment that settles it
 
     def candidate(self, photo: Photo, hit: Hit | None = None, step: Step = Step.RERANK) -> Candidate:
-        return Candidate(
-            photo, hit.region if hit else UNIT, Step.KNOWN if photo.key in self.settled else step
-        )
+        if photo.key in self.settled:
+            return Candidate(self.placed(photo), step=Step.KNOWN)
+        return Candidate(hit.photo, hit.region, step) if hit else Candidate(self.placed(photo), step=step)
 
     def verdict(self, candidate: Candidate) -> Verdict:
         match = self.results.get(candidate.photo.key)
@@ -62,9 +62,12 @@ def until_dry(progress: Progress) -> Rounds:
     """What is known; then down the shortlist while finds keep coming, by re-ranking and then prefiltering."""
     shortlist, descent = progress.shortlist, _Descent(progress)
     yield shortlist.take(map(progress.candidate, shortlist.among(progress.known)))
-    for step in (Step.RERANK,) if progress.has_detector else (Step.RERANK, Step.PREFILTER):
+    steps = (Step.RERANK,) if progress.has_detector else (Step.RERANK, Step.PREFILTER)
+    for step in steps:
         yield from descent.down(step)
         yield from descent.aside()
+    for step in steps:  # apart and last, so that no clip changes which photos are found
+        yield from descent.down(step, clips=True)
 
 
 def top(count: float, progress: Progress) -> Rounds:
@@ -87,7 +90,9 @@ def newest_first(progress: Progress) -> Rounds:
         )
         for _, hit in ranked
     } | {photo.key: progress.candidate(photo) for photo in shortlist.among(progress.known)}
-    by_date = iter(sorted(by_key.values(), key=lambda each: (each.photo.date, each.photo.key), reverse=True))
+    by_date = iter(
+        sorted(by_key.values(), key=lambda each: (each.photo.recency, each.photo.key), reverse=True)
+    )
     while taken := shortlist.take(by_date, LARGEST_ROUND):
         yield taken
 
@@ -107,12 +112,13 @@ class _Descent:
     _hits: dict[str, Hit] = field(default_factory=dict)
     _expansions: list[Vectors] = field(default_factory=list)  # by which the matches were shortlisted
     _stepped_from: set[str] = field(default_factory=set)
+    _floors: dict[Step, float] = field(default_factory=dict)  # the scores at which the photos ran dry
 
-    def down(self, step: Step) -> Rounds:
+    def down(self, step: Step, clips: bool = False) -> Rounds:
         progress, misses, expanded_by = self.progress, 0, -1
         while (room := self._patience(step) - misses) > 0:
             if expanded_by < len(self._expansions):
-                candidates, expanded_by = self._candidates(step), len(self._expansions)
+                candidates, expanded_by = self._candidates(step, clips), len(self._expansions)
             size = min(math.ceil(room / LEAST_ROUND) * LEAST_ROUND, LARGEST_ROUND)
             if not (taken := progress.shortlist.take(candidates, size)):
                 return
@@ -123,6 +129,8 @@ class _Descent:
                 self._finds += verdict is Verdict.MATCH
                 if verdict is Verdict.MATCH and len(self._expansions) < MOST_EXPANSIONS:
                     self._expansions.append(self._hits[key].vector)
+        if not clips:
+            self._floors[step] = min(self._hits[key].fair_score, TELLING_SCORE)
 
     def aside(self) -> Rounds:
         """The shots beside each small match, and so on along a series while it shows the thing."""
@@ -138,13 +146,13 @@ class _Descent:
             beside = shortlist.adjacent(small, ADJACENT)
             yield shortlist.take(Candidate(photo) for photo in beside if photo.key not in progress.settled)
 
-    def _candidates(self, step: Step) -> Iterator[Candidate]:
+    def _candidates(self, step: Step, clips: bool) -> Iterator[Candidate]:
         progress, vector = self.progress, None
         # Query expansion: matches show how the thing looks in an index vector, small and among other things.
         if views := [*progress.confirmed, *self._expansions]:
             vector = normalized(progress.shortlist.vector + normalized(np.sum(views, axis=0)))
-        for hit in progress.shortlist.ranking(vector):
-            if progress.has_detector and hit.fair_score < TELLING_SCORE:
+        for hit in progress.shortlist.ranking(vector, clips):
+            if hit.fair_score < (TELLING_SCORE if progress.has_detector else self._floors.get(step, -1)):
                 return
             if hit.photo.key not in progress.settled and hit.photo.key not in progress.results:
                 if step is Step.PREFILTER and hit.fair_score >= LOOK_ALIKE_SCORE:

@@ -107,7 +107,8 @@ class Reranker:
         (source, frame), *others = parts
         if self.models.device != "cpu" or others or frame != source.frame:
             return encode()
-        return Encoded(*unpacked(self.memo.one(source.photo.key, "features", lambda: packed(*encode()))))
+        name = source.photo.per_moment("features")
+        return Encoded(*unpacked(self.memo.one(source.photo.key, name, lambda: packed(*encode()))))
 
     def _best_windows(self, regions: Sequence[Part]) -> list[Detection]:
         if not regions:

@@ -129,7 +129,8 @@ class Verifier:
         return (entry[:2], unpack(entry[2:])) if entry else (bytes(2), [])
 
     def _name(self, candidate: Candidate) -> str:
-        return "animals" if candidate.step is Step.DETECT else f"detections/{self._query.signature}"
+        name = "animals" if candidate.step is Step.DETECT else f"detections/{self._query.signature}"
+        return candidate.photo.per_moment(name)
 
 
 def _closeness(candidate: Candidate) -> bytes:

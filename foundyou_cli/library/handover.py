@@ -1,0 +1,40 @@
+"""Keeping what the user said about a picture with the content that stands for it in results."""
+
+import json
+
+from foundyou_cli.library.database import Sql
+from foundyou_cli.photos.geometry import Box, Size
+
+
+def gather_answers(sql: Sql) -> None:
+    """From every content that is part of another result."""
+    for old, new in sql.execute(
+        """SELECT id, part_of FROM photos WHERE +part_of IS NOT NULL
+           AND key IN (SELECT photo_key FROM answers UNION SELECT photo_key FROM examples)"""
+    ).fetchall():
+        hand_over(sql, old, new)
+
+
+def hand_over(sql: Sql, old: int, new: int, keeps_places: bool = True) -> None:
+    """Where both have an answer about a thing, the later one stands."""
+    facts = "SELECT key, width, height, length IS NULL FROM photos WHERE id = ?"
+    (old_key, *old_size, was_still), (new_key, *new_size, is_still) = (
+        sql.execute(facts, (photo,)).fetchone() for photo in (old, new)
+    )
+    for (thing,) in sql.execute("SELECT thing_id FROM answers WHERE photo_key = ?", (old_key,)).fetchall():
+        theirs = "WHERE thing_id = ? AND photo_key = ?"
+        *earlier, (key, box) = sql.execute(
+            "SELECT photo_key, box FROM answers WHERE thing_id = ? AND photo_key IN (?, ?) ORDER BY rowid",
+            (thing, old_key, new_key),
+        )
+        for superseded, _ in earlier:
+            sql.execute(f"DELETE FROM answers {theirs}", (thing, superseded))
+            sql.execute(f"DELETE FROM examples {theirs} AND role != 'reference'", (thing, superseded))
+        if key == old_key:
+            is_placed = box and keeps_places and was_still == is_still
+            moved = Box(*json.loads(box)).resized(Size(*old_size), Size(*new_size)) if is_placed else None
+            sql.execute(
+                f"UPDATE answers SET photo_key = ?, box = ?, seconds = iif(?, NULL, seconds) {theirs}",
+                (new_key, moved and json.dumps(moved), is_still, thing, old_key),
+            )
+    sql.execute("UPDATE examples SET photo_key = ? WHERE photo_key = ?", (new_key, old_key))
