@@ -160,7 +160,7 @@ def decode_apart(
             outcome = workbench.decoder().call(read, path, *arguments, timeout=DECODE_SECONDS)
         except (UnreadablePhoto, WorkerDied) as error:
             workbench.check()  # a decoder that was stopped says nothing about the file
-            outcome = Failed(error.reason, isinstance(error, UnreadablePhoto) and error.transient)
+            outcome = Failed(error.reason, error.transient)
         # Hours may have passed since the hash: neither vectors nor blame may go to other content.
         return outcome if is_unchanged() else Failed()
     except OSError:

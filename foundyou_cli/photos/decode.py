@@ -1,5 +1,6 @@
 """From a file to an upright sRGB picture."""
 
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from PIL import Image, UnidentifiedImageError
 
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.photos.exif import Header, read_date, read_header, read_orientation, turned_size, upright
-from foundyou_cli.photos.formats import identify, is_raw_tiff, open_image, too_large
+from foundyou_cli.photos.formats import identify, is_raw_tiff, open_image, suits_pillow, too_large
 from foundyou_cli.photos.geometry import Size
 from foundyou_cli.photos.names import is_raw
 from foundyou_cli.photos.picture import Picture
@@ -17,6 +18,8 @@ from foundyou_cli.photos.pixels import load_reduced
 from foundyou_cli.photos.truncated import MostlyMissing, completed
 
 BROKEN_DECODER = (ImportError, AttributeError, NameError)  # a part is missing, or two do not fit together
+# Decoders in C say it in words. With "limit", libheif refuses a file for good.
+NO_MEMORY = re.compile(r"out.of.memory|bad.alloc|[iu]nsufficient.memory|memory allocation(?!.*limit)", re.I)
 
 
 def decode(path: Path, min_side: int | None = None) -> Picture:
@@ -34,6 +37,10 @@ def decode(path: Path, min_side: int | None = None) -> Picture:
             from foundyou_cli.photos.jxl import decode_jxl
 
             return decode_jxl(path, min_side)
+        if kind == "TIFF" and not suits_pillow(path):
+            from foundyou_cli.photos.tiff import decode_tiff
+
+            return decode_tiff(path, min_side)
         with open_image(path, kind) as file:
             try:
                 return _picture(file, min_side)
@@ -56,6 +63,10 @@ def decode_header(path: Path) -> Header:
             from foundyou_cli.photos.jxl import jxl_header
 
             return jxl_header(path)
+        if kind == "TIFF" and not suits_pillow(path):
+            from foundyou_cli.photos.tiff import tiff_header
+
+            return tiff_header(path)
         with open_image(path, kind) as file:
             return read_header(file)
 
@@ -110,7 +121,12 @@ def _first_bytes(path: Path) -> bytes:
 
 
 def _is_transient(error: Exception) -> bool:
-    return isinstance(error, (*BROKEN_DECODER, MemoryError)) or bool(getattr(error, "errno", None))
+    return isinstance(error, BROKEN_DECODER) or _lacks_memory(error) or bool(getattr(error, "errno", None))
+
+
+def _lacks_memory(error: Exception) -> bool:
+    quotes_path = isinstance(error, UnidentifiedImageError)
+    return isinstance(error, MemoryError) or (not quotes_path and bool(NO_MEMORY.search(str(error))))
 
 
 def _explain(error: Exception) -> str:
@@ -118,7 +134,7 @@ def _explain(error: Exception) -> str:
         return "no such file: check the path"
     if isinstance(error, PermissionError):
         return "permission denied: make it readable (on a Mac, give your terminal Full Disk Access)"
-    if isinstance(error, MemoryError):
+    if _lacks_memory(error):
         return "there is not enough memory for it: close other programs or use a smaller copy"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: check the path and the drive"

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any, Literal
 
-from PIL import Image, ImageFile
+from PIL import Image, ImageFile, UnidentifiedImageError
 from PIL.ExifTags import Base
 
 from foundyou_cli.errors import UnreadablePhoto
+from foundyou_cli.photos.avif import colour_codes
 
 MAX_PIXELS = 300_000_000  # phones reach 200 million, their panoramas 220; Pillow holds this many in 1.2 GB
 
@@ -33,6 +35,11 @@ SIGNATURES = {  # first match wins
     "BMP": rb"BM",
 }
 
+UNCOMPRESSED = 1
+BIG_TIFF = 43  # in the place of 42
+RGB, INKS, YCBCR = 2, 5, 6  # as a TIFF numbers its photometric interpretations
+PILLOW_COMPRESSIONS = (1, 2, 3, 4, 5, 6, 7, 8, 32773, 32946)  # none, fax, LZW, JPEG, Deflate and PackBits
+
 
 def identify(header: bytes) -> str | None:
     return next((kind for kind, start in SIGNATURES.items() if re.match(start, header, re.DOTALL)), None)
@@ -43,7 +50,14 @@ def tiff_tags(path: Path) -> Iterator[Image.Exif]:
     """The tags of a TIFF, also of one whose pixels Pillow cannot read."""
     with path.open("rb") as file:
         tags = Image.Exif()
-        tags.load_from_fp(file)
+        start = file.read(16)
+        order: Literal["little", "big"] = "little" if start.startswith(b"II") else "big"
+        if int.from_bytes(start[2:4], order) == BIG_TIFF:  # Pillow would read too little of its header
+            tags.bigtiff, tags.endian = True, "<" if order == "little" else ">"
+            tags.load_from_fp(file, int.from_bytes(start[8:], order))
+        else:
+            file.seek(0)
+            tags.load_from_fp(file)
         yield tags
 
 
@@ -54,6 +68,34 @@ def is_raw_tiff(path: Path) -> bool:
     return False
 
 
+def suits_pillow(path: Path) -> bool:
+    """Whether Pillow reads this TIFF right. Other kinds it refuses, or gets wrong without a word."""
+    try:
+        with open_image(path, "TIFF") as image:
+            tags = image.getexif()
+            bits = max(as_tuple(tags.get(Base.BitsPerSample, 1)))
+            photometric, compression = (
+                tags.get(Base.PhotometricInterpretation, 0),
+                tags.get(Base.Compression, 1),
+            )
+            is_unsigned = set(as_tuple(tags.get(Base.SampleFormat, 1))) == {1}
+            is_interleaved: bool = tags.get(Base.PlanarConfiguration, 1) == 1
+    except (UnidentifiedImageError, ValueError):
+        return False
+    if not is_unsigned or compression not in PILLOW_COMPRESSIONS:
+        return False
+    if photometric == YCBCR:
+        return is_interleaved and compression != UNCOMPRESSED
+    if photometric in (RGB, INKS):
+        return bits <= 16 if is_interleaved else (bits, photometric) == (8, INKS)
+    return is_interleaved and bits <= 8
+
+
+def as_tuple(value: Any) -> tuple[int, ...]:
+    """A TIFF tag has a value for each sample, or one for all."""
+    return value if isinstance(value, tuple) else (value,)
+
+
 def open_image(path: Path, kind: str) -> ImageFile.ImageFile:
     """The photo with its pixels still undecoded. No decoder but that of `kind` sees the file."""
     _import_plugin(kind)
@@ -61,6 +103,8 @@ def open_image(path: Path, kind: str) -> ImageFile.ImageFile:
     if image.width * image.height > MAX_PIXELS:
         image.close()
         raise too_large(path)
+    if kind == "AVIF":
+        image.info["nclx_profile"] = colour_codes(path)  # where pillow-heif puts a HEIF's
     return image
 
 

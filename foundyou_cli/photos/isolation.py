@@ -21,14 +21,17 @@ Result = TypeVar("Result")
 
 START_SECONDS = 120.0  # for Python to start and import the function, on a cold disk
 TICK_SECONDS = 0.1  # time-outs count ticks, so that a run paused with Ctrl-Z does not take a file for hung
+# How a process ends by a fault in its own code, which the same file will meet again. The last is Windows'.
+OWN_FAULTS = (-signal.SIGSEGV, -signal.SIGILL, -signal.SIGFPE, 0xC000_0005)
 
 
 class WorkerDied(FoundYouError):
     """The child crashed, hung or was closed."""
 
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: str, transient: bool = True) -> None:
         super().__init__(reason)
         self.reason = reason
+        self.transient = transient  # a slow drive or a lack of memory may be the cause
 
 
 class Isolated:
@@ -120,7 +123,7 @@ class _Child:
                     return message
                 code = self._process.wait()
                 cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-                raise WorkerDied(f"the decoder crashed ({cause})")
+                raise WorkerDied(f"the decoder crashed ({cause})", transient=code not in OWN_FAULTS)
         raise WorkerDied(f"the decoder gave no answer in {timeout:g} s")
 
     def kill(self) -> None:

@@ -1,4 +1,4 @@
-"""Colour spaces that a file names instead of embedding a profile: HEIF, JPEG XL and cameras' Adobe RGB."""
+"""Colour spaces that a file names instead of embedding a profile: HEIF, AVIF, JPEG XL and Adobe RGB."""
 
 from contextlib import suppress
 from dataclasses import dataclass

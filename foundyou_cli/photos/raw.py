@@ -55,6 +55,8 @@ def _opened(path: Path) -> Iterator[Any]:
         with path.open("rb") as file, rawpy.RawPy() as raw:  # Python opens it: LibRaw takes only UTF-8 names
             raw.open_buffer(file)
             yield raw
+    except rawpy.LibRawUnsufficientMemoryError as error:
+        raise MemoryError from error
     except rawpy.LibRawError as error:
         reason = (
             "the RAW decoder does not know this camera or this file: upgrade foundyou, or export a JPEG of it"

@@ -222,9 +222,15 @@ def test_a_profile_is_applied_from_many_threads(tmp_path, kind):
         (9, 16, (255, 255, 255), (255, 255, 255)),
     ],
 )
-def test_a_heif_that_names_its_colours(read, primaries, transfer, stored, expected):
+@pytest.mark.parametrize("kind", ["HEIF", "AVIF"])
+def test_a_file_that_names_its_colours(read, kind, primaries, transfer, stored, expected):
     image = Image.new("RGB", (64, 64), stored)
-    content = encoded(image, "HEIF", quality=-1, color_primaries=primaries, transfer_characteristics=transfer)
+    if kind == "HEIF":
+        content = encoded(
+            image, kind, quality=-1, color_primaries=primaries, transfer_characteristics=transfer
+        )
+    else:
+        content = imagecodecs.avif_encode(np.asarray(image), 100, primaries=primaries, transfer=transfer)
     assert colour(read(content)) == pytest.approx(expected, abs=3)
 
 

@@ -31,16 +31,18 @@ def test_results_and_errors_cross_and_the_child_stays(child, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("call", "timeout", "reason"),
+    ("call", "timeout", "reason", "transient"),
     [
-        ((signal.raise_signal, signal.SIGKILL), 30, "crashed"),
-        ((os._exit, 3), 30, "exit status 3"),
-        ((time.sleep, 600), 0.2, "no answer in 0.2 s"),
+        ((signal.raise_signal, signal.SIGKILL), 30, "crashed", True),  # as when memory runs out
+        ((signal.raise_signal, signal.SIGSEGV), 30, "crashed", False),
+        ((os._exit, 3), 30, "exit status 3", True),
+        ((time.sleep, 600), 0.2, "no answer in 0.2 s", True),
     ],
 )
-def test_a_crash_or_a_hang_costs_one_call(child, call, timeout, reason):
-    with pytest.raises(WorkerDied, match=reason):
+def test_a_crash_or_a_hang_costs_one_call(child, call, timeout, reason, transient):
+    with pytest.raises(WorkerDied, match=reason) as caught:
         child.call(*call, timeout=timeout)
+    assert caught.value.transient == transient
     assert child.call(abs, -1, timeout=30) == 1
 
 
