@@ -19,15 +19,29 @@ class Indexing(LibraryBase):
         deep: bool | None = None,
         pets: bool = True,
         excludes: Sequence[str] | None = None,
+        unexcludes: Sequence[str] = (),
+        keep_references: bool = False,
         progress: Report | None = None,
         cluster: str | None = None,
     ) -> IndexSummary:
         """Bring these folders up to date, or all that were indexed before. `deep` is the default on CUDA.
 
+        `excludes` are added to the folders' globs, and `unexcludes` taken from them.
+        `keep_references` spares what the cache holds of references from outside the library.
         `cluster` is the address of a Dask scheduler, whose workers then do the reading and embedding.
         """
         tops = list(map(as_path, folders))
-        run = partial(index, self.store, self.models, tops, pets=pets, excludes=excludes, progress=progress)
+        run = partial(
+            index,
+            self.store,
+            self.models,
+            tops,
+            pets=pets,
+            excludes=excludes,
+            unexcludes=unexcludes,
+            keep_references=keep_references,
+            progress=progress,
+        )
         if cluster is None:
             return run(deep=self.models.device.startswith("cuda") if deep is None else deep)
         with closing(self._connect(cluster)) as workers:
@@ -40,5 +54,6 @@ class Indexing(LibraryBase):
         """Remove a folder's photos from the library. Returns how many went."""
         return forget(self.store, as_path(folder))
 
-    def forget_missing(self) -> int:
-        return forget_missing(self.store)
+    def forget_missing(self, *, force: bool = False) -> int:
+        """Remove the photos whose files are gone. `force` also takes those that a swapped drive may hold."""
+        return forget_missing(self.store, force)

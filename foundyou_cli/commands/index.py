@@ -45,7 +45,10 @@ def index(
     pets: Annotated[bool, Option("--pets/--no-pets", help="Detect the animals, for `foundyou pets`.")] = True,
     exclude: Annotated[
         list[str] | None,
-        Option(metavar="GLOB", help="Leave out matching files and folders, in later runs too."),
+        Option(metavar="GLOB", help="Leave out matching files and folders, in later runs too. Globs add up."),
+    ] = None,
+    unexclude: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Take back an earlier --exclude.")
     ] = None,
     json: Json = False,
     library: LibraryFolder = None,
@@ -61,7 +64,9 @@ def index(
     from foundyou_cli.api import Library
 
     with Library(library, device=device) as opened:
-        summary = update(opened, folders or [], deep, exclude, cluster, pets)
+        summary = update(
+            opened, folders or [], deep, exclude, cluster, pets, unexclude or (), for_search=False
+        )
         recurring = len(opened.pets()) if summary.animals else 0
     if recurring:
         note(f"Found {counted(recurring, 'pet')}: `foundyou pets` lists them.")
@@ -83,22 +88,36 @@ def update(
     excludes: Sequence[str] | None = None,
     cluster: str | None = None,
     pets: bool = True,
+    unexcludes: Sequence[str] = (),
+    for_search: bool = True,
 ) -> IndexSummary:
-    """Index with a progress bar, and say what was left out."""
+    """Index with a progress bar, and say what was left out. A search may need its last references again."""
     progress = IndexBars()
     try:
         summary = library.index(
-            *folders, deep=deep, pets=pets, excludes=excludes, progress=progress.show, cluster=cluster
+            *folders,
+            deep=deep,
+            pets=pets,
+            excludes=excludes,
+            unexcludes=unexcludes,
+            keep_references=for_search and bool(folders),
+            progress=progress.show,
+            cluster=cluster,
         )
     finally:
         progress.close()
     for failure in (*summary.new_failures, *summary.unreadable_folders):
         note(f"Skipped {shell_path(failure.path)}: {failure.reason}")
     for root in summary.offline_roots:
-        note(f"{shell_path(root)} is unplugged or empty: its photos stay in the index.")
+        note(f"{shell_path(root)} is unplugged, empty or another drive: its photos stay in the index.")
     if summary.online_only:
         note(
             f"Skipped {counted(summary.online_only, 'online-only file')}: download them to have them indexed."
+        )
+    if summary.previews:
+        note(
+            f"Apple Photos has only previews of {counted(summary.previews, 'photo')}, and those are indexed: "
+            'choose "Download Originals to this Mac" in its settings to find smaller things.'
         )
     if summary.hidden:
         note(

@@ -21,6 +21,9 @@ def status(json: Json = False, library: LibraryFolder = None, device: Device = "
             {
                 "photos": state.photos,
                 "roots": [root.path for root in state.roots],
+                "excludes": [
+                    {"root": root.path, "glob": glob} for root in state.roots for glob in root.excludes
+                ],
                 "failed": len(state.failures),
                 "bytes": state.bytes,
                 "device": chosen,
@@ -47,8 +50,9 @@ def status(json: Json = False, library: LibraryFolder = None, device: Device = "
         )
     for root in state.roots:
         facts = [counted(root.files, "file"), *([] if root.online else ["unplugged or empty"])]
-        facts += [f"without {glob}" for glob in root.excludes]
         rows.append(("Folder", f"{shell_path(root.path)} ({', '.join(facts)})"))
+        rows += [("", f"without {glob}") for glob in root.excludes]
+    rows += [("Left out", f"{shell_path(folder)}, which was forgotten") for folder in state.forgotten]
     if not state.roots:
         rows.append(("Folder", "none yet: run `foundyou index ~/Pictures`"))
     rows += [("Failed", f"{shell_path(each.path)}: {each.reason}") for each in state.failures]

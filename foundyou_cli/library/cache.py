@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -66,11 +66,24 @@ class Cache:
                 if not sql.execute(f"DELETE FROM entries WHERE id = ({oldest})").rowcount:
                     break
 
-    def remove(self, photo_keys: Iterable[str]) -> None:
-        """Leave nothing of these photos, if need be by dropping the whole cache."""
+    def keys(self) -> set[str]:
+        if self.path.exists():
+            with suppress(sqlite3.Error, OSError), self._transaction() as sql:
+                return {key for (key,) in sql.execute("SELECT DISTINCT photo_key FROM entries")}
+        return set()
+
+    def remove(self, photo_keys: Iterable[str], sparing: Collection[str] = ()) -> None:
+        """Leave nothing of these photos, if need be by dropping the whole cache.
+
+        An entry stays if the last part of its name, after a slash, is in `sparing`.
+        """
         try:
             with self._transaction() as sql:
-                sql.execute(f"DELETE FROM entries WHERE photo_key IN {EACH}", (listed(photo_keys),))
+                rows = sql.execute(
+                    f"SELECT id, name FROM entries WHERE photo_key IN {EACH}", (listed(photo_keys),)
+                )
+                doomed = [entry for entry, name in rows if name.rpartition("/")[2] not in sparing]
+                sql.execute(f"DELETE FROM entries WHERE id IN {EACH}", (listed(doomed),))
         except (sqlite3.Error, OSError):
             self.clear()
 

@@ -22,8 +22,22 @@ class Drives:
         """Whether the drive is gone that `folder` was seen on, or its outermost root is missing or empty."""
         if self._device(mount_point) is None or not self._starts_drive(mount_point):
             return True
-        root = next((root for root in self._roots if folder.is_relative_to(root)), None)
+        root = self._outermost_root(folder)
         return root is not None and self._is_blank(root)
+
+    def place(self, folder: Path, mount_point: Path) -> Path:
+        """The top of all that is indexed around `folder` on its drive."""
+        root = self._outermost_root(folder)
+        return root if root and root.is_relative_to(mount_point) else mount_point
+
+    def to_plug_in(self, folder: Path, mount_point: Path) -> Path:
+        """For a folder that is out of reach: its root if all of that is gone, else its place."""
+        place = self.place(folder, mount_point)
+        root = self._outermost_root(folder)
+        return root if root and self._is_blank(root) else place
+
+    def _outermost_root(self, folder: Path) -> Path | None:
+        return next((root for root in self._roots if folder.is_relative_to(root)), None)
 
     def _starts_drive(self, path: Path) -> bool:
         return path == path.parent or self._device(path) != self._device(path.parent)

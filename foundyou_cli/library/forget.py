@@ -6,13 +6,16 @@ from pathlib import Path
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library import records, shards
-from foundyou_cli.library.columns import span
+from foundyou_cli.library.columns import span, unpack
 from foundyou_cli.library.database import Sql
+from foundyou_cli.library.drives import Drives
 from foundyou_cli.library.reconcile import reconcile
 from foundyou_cli.library.records import EACH, listed
 from foundyou_cli.library.roots import Root, is_covered, read_roots, remove_roots, write_root
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.survey import survey
+from foundyou_cli.library.traces import sweep_cache
+from foundyou_cli.library.volumes import Volumes
 from foundyou_cli.library.workers import LocalWorkers
 from foundyou_cli.photos.paths import real
 
@@ -45,18 +48,38 @@ def forget(store: Store, folder: Path) -> int:
     return count
 
 
-def forget_missing(store: Store) -> int:
-    """The photos that no file holds any more, but none on an unplugged drive. Returns how many went."""
+def forget_missing(store: Store, force: bool = False) -> int:
+    """The photos that no file holds any more, but none on an unplugged drive. Returns how many went.
+
+    One with an answer stays if its drive may have been swapped for another. `force` says that none was.
+    """
     with store.turn("index"), closing(LocalWorkers()) as workers:
         # Look first: a photo that has only moved since the last run must keep its answers.
         with store.database.reading() as sql:
-            found = survey(sql, (), store.folder, lambda _: None)
+            found = survey(sql, (), store.folder, lambda _: None, same_drives=force)
         reconcile(store.database, found, workers, lambda _: None)
         with store.database.writing() as sql:
-            rows = sql.execute(f"SELECT id FROM photos WHERE {_WITHOUT_FILES}")
-            count = _erase(store, sql, [photo for (photo,) in rows])
+            missing = {photo for (photo,) in sql.execute(f"SELECT id FROM photos WHERE {_WITHOUT_FILES}")}
+            count = _erase(store, sql, missing if force else missing - _in_doubt(store, sql, missing))
         _scrub(store)
     return count
+
+
+def _in_doubt(store: Store, sql: Sql, missing: Iterable[int]) -> set[int]:
+    """Those that the user has taught with, and that another drive may still hold. All else can be redone."""
+    volumes = Volumes(sql, Drives(root.path for root in read_roots(sql) if not root.forgotten), store.folder)
+    rows = sql.execute(
+        f"""SELECT photos.id, path, drive, left_volume FROM photos JOIN folders ON folders.id = left_folder_id
+            WHERE photos.id IN {EACH} AND key IN (
+                SELECT photo_key FROM answers UNION SELECT photo_key FROM examples WHERE role != 'reference'
+            )""",
+        (listed(missing),),
+    )
+    return {
+        photo
+        for photo, path, drive, volume in rows
+        if not volumes.is_certain(unpack(path), unpack(drive), volume)
+    }
 
 
 def _as_indexed(sql: Sql, folder: Path) -> Path:
@@ -90,5 +113,6 @@ def _erase(store: Store, sql: Sql, photos: Iterable[int]) -> int:
 
 
 def _scrub(store: Store) -> None:
+    sweep_cache(store, photos_went=True)
     store.database.scrub()
     shards.refresh(store)

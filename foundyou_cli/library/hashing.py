@@ -15,6 +15,7 @@ class HashJob(NamedTuple):
     folder_id: int
     path: Path
     file: Due
+    volume: int | None
 
 
 @dataclass(frozen=True)

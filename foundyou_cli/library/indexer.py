@@ -9,19 +9,19 @@ from pathlib import Path
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library import shards
-from foundyou_cli.library.columns import pack, span, unpack
+from foundyou_cli.library.columns import pack, span
 from foundyou_cli.library.database import Sql
-from foundyou_cli.library.drives import is_blank
 from foundyou_cli.library.embedding import Effort, adopt_space, embed_pending, is_current
 from foundyou_cli.library.pets_pass import detect_pending
 from foundyou_cli.library.reconcile import Changes, reconcile
 from foundyou_cli.library.reports import Failure, IndexProgress, IndexSummary, Report
 from foundyou_cli.library.retries import retry_after_upgrade
-from foundyou_cli.library.roots import read_roots, respell_root, root_for, write_root
+from foundyou_cli.library.roots import drop_excludes, read_roots, respell_root, root_for, write_root
 from foundyou_cli.library.schema import Depth
 from foundyou_cli.library.status import FailedFile, count_hidden, count_photos, failed_files
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.survey import Survey, survey
+from foundyou_cli.library.traces import sweep_cache
 from foundyou_cli.library.workers import Embedder, LocalWorkers, Workers
 from foundyou_cli.photos.paths import folded, real, respelled
 
@@ -36,12 +36,15 @@ def index(
     deep: bool = False,
     pets: bool = False,
     excludes: Sequence[str] | None = None,
+    unexcludes: Sequence[str] = (),
+    keep_references: bool = False,
     progress: Report | None = None,
     workers: Workers | None = None,
     passes: int | None = None,
 ) -> IndexSummary:
-    """Bring `folders` up to date, or every root. `excludes` replaces theirs; None keeps them.
+    """Bring `folders` up to date, or every root. Their globs gain `excludes` and lose `unexcludes`.
 
+    `keep_references` spares what the cache holds of photos from outside the library.
     `passes` of the model make a batch: by default, as many as suit this machine.
     """
     report = progress or (lambda _: None)
@@ -52,7 +55,10 @@ def index(
     ):
         tops = sorted({real(folder) for folder in folders})
         _respell(store, tops)
-        _register(store, tops, excludes)
+        if unexcludes:
+            with database.writing() as sql:
+                drop_excludes(sql, tops, unexcludes)
+        _register(store, tops, excludes or ())
         with database.reading() as sql:
             other_space = not is_current(sql, models.vector_space)
             failed_before = set(failed_files(sql))
@@ -65,6 +71,7 @@ def index(
             )
         with closing(LocalWorkers()) as hashers:  # without the models, which a move must not load
             changes = reconcile(database, found, workers or hashers, report)
+        sweep_cache(store, changes.went, keep_references)
         if other_space:
             with database.writing() as sql:
                 adopt_space(sql, models.vector_space)
@@ -93,7 +100,7 @@ def _respell(store: Store, folders: Sequence[Path]) -> None:
                 respell_root(sql, root, path)
 
 
-def _register(store: Store, folders: Sequence[Path], excludes: Sequence[str] | None) -> None:
+def _register(store: Store, folders: Sequence[Path], excludes: Sequence[str]) -> None:
     with store.database.reading() as sql:
         roots = read_roots(sql)
         for folder in folders:
@@ -147,6 +154,7 @@ def _summarise(
         unreadable_folders=tuple(found.unreadable),
         offline_roots=_offline_roots(sql, found),
         online_only=found.online_only,
+        previews=found.previews,
         hidden=hidden,
         animals=effort.animals,
         lacking_deep=count_photos(sql, Depth.QUICK),
@@ -155,12 +163,9 @@ def _summarise(
 
 
 def _offline_roots(sql: Sql, found: Survey) -> tuple[Path, ...]:
-    """What to plug in: for each offline folder, its root if all of that is gone, else its mount point."""
-    blank = [
-        root.path for root in read_roots(sql) if not root.forgotten and found.offline and is_blank(root.path)
-    ]
-    places = set()
-    for folder in found.offline:
-        (drive,) = sql.execute("SELECT drive FROM folders WHERE path = ?", (pack(folder),)).fetchone()
-        places.add(next((root for root in blank if folder.is_relative_to(root)), unpack(drive)))
+    """What to plug in. A folder whose files have all turned up elsewhere has only moved."""
+    places, held = set(), "SELECT DISTINCT volume FROM folders JOIN files ON folder_id = id WHERE path = ?"
+    for folder, away in found.offline.items():
+        if any(volume in away.volumes for (volume,) in sql.execute(held, (pack(folder),))):
+            places.add(away.place)
     return tuple(sorted(places))

@@ -30,6 +30,10 @@ class Changes:
     deleted: Counter[int | None] = field(default_factory=Counter)
     left: Counter[int | None] = field(default_factory=Counter)  # overwritten, or out of reach
 
+    @property
+    def went(self) -> bool:
+        return any((self.deleted + self.left) - self.arrived)
+
 
 def reconcile(database: Database, survey: Survey, workers: Workers, report: Report) -> Changes:
     changes = Changes()
@@ -83,7 +87,7 @@ def _apply(sql: Sql, difference: Difference, offline: bool, changes: Changes) ->
 def _jobs(folders: dict[int, Difference]) -> Iterator[HashJob]:
     for folder_id, difference in folders.items():
         for name, file in sorted(difference.fresh.items()):
-            yield HashJob(folder_id, difference.path / name, file)
+            yield HashJob(folder_id, difference.path / name, file, difference.volume)
 
 
 def _gathered(batches: Iterator[list[Hashed]]) -> Iterator[list[Hashed]]:
@@ -108,8 +112,8 @@ def _record(sql: Sql, hashed: Hashed, changes: Changes) -> tuple[int | None, ...
     before = records.remove_file(sql, job.folder_id, name)
     after = records.photo_id(sql, hashed.key) if hashed.key else None
     sql.execute(
-        """INSERT INTO files (folder_id, name, size, mtime_ns, photo_id, error, sidecars)
-           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        """INSERT INTO files (folder_id, name, size, mtime_ns, photo_id, error)
+           VALUES (?, ?, ?, ?, ?, ?)""",
         (
             job.folder_id,
             name,
@@ -117,13 +121,12 @@ def _record(sql: Sql, hashed: Hashed, changes: Changes) -> tuple[int | None, ...
             pack_mtime(job.file.mtime_ns),
             after,
             hashed.error,
-            hashed.stamp,
         ),
     )
+    _record_sidecars(sql, hashed)
     if outside.hidden:
         changes.deleted[before] += before is not None
         return (before,)
-    _record_dates(sql, hashed)
     # A file that failed earns another try by `touch`, or by a new name: some RAW formats are known by that.
     sql.execute("UPDATE photos SET error = NULL WHERE id = ? AND error NOT NULL", (after,))
     if before != after:
@@ -134,21 +137,17 @@ def _record(sql: Sql, hashed: Hashed, changes: Changes) -> tuple[int | None, ...
 
 
 def _record_sidecars(sql: Sql, hashed: Hashed) -> tuple[int, ...]:
-    sql.execute(
-        "UPDATE files SET sidecars = ? WHERE folder_id = ? AND name = ?",
-        (hashed.stamp, hashed.job.folder_id, os.fsencode(hashed.job.path.name)),
-    )
-    return _record_dates(sql, hashed)
-
-
-def _record_dates(sql: Sql, hashed: Hashed) -> tuple[int, ...]:
-    """Returns the file's photo if they are new: most changes to a sidecar are ratings and tags."""
-    dates = pack_date(hashed.outside.corrected), pack_date(hashed.outside.fallback)
+    """Returns the file's photo if its dates are new: most changes to a sidecar are ratings and tags."""
+    job, outside = hashed.job, hashed.outside
+    file, where = (job.folder_id, os.fsencode(job.path.name)), "WHERE folder_id = ? AND name = ?"
+    sql.execute(f"UPDATE files SET sidecars = ?, volume = ? {where}", (hashed.stamp, job.volume, *file))
+    if outside.hidden:
+        return ()
+    dates = pack_date(outside.corrected), pack_date(outside.fallback)
     rows = sql.execute(
-        """UPDATE files SET (corrected_taken, sidecar_taken) = (?, ?)
-           WHERE folder_id = ? AND name = ? AND (corrected_taken, sidecar_taken) IS NOT (?, ?)
-           RETURNING photo_id""",
-        (*dates, hashed.job.folder_id, os.fsencode(hashed.job.path.name), *dates),
+        f"""UPDATE files SET (corrected_taken, sidecar_taken) = (?, ?)
+            {where} AND (corrected_taken, sidecar_taken) IS NOT (?, ?) RETURNING photo_id""",
+        (*dates, *file, *dates),
     )
     return tuple(photo for (photo,) in rows.fetchall())
 

@@ -37,8 +37,9 @@ class IndexSummary:
     failed: int  # in this run or an earlier one
     new_failures: tuple[Failure, ...]
     unreadable_folders: tuple[Failure, ...]
-    offline_roots: tuple[Path, ...]  # and drives that were mounted below a root
+    offline_roots: tuple[Path, ...]  # and drives that were mounted below a root: unplugged, or swapped
     online_only: int
+    previews: int  # that stand for the originals which Apple Photos keeps in iCloud alone
     hidden: int  # left out, because Takeout marks them as trashed or locked
     animals: int  # that the pets pass found in this run
     lacking_deep: int  # photos, in the whole library

@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library import records
 from foundyou_cli.library.columns import pack, span, unpack
 from foundyou_cli.library.database import Sql
 from foundyou_cli.photos.excludes import Excludes
 from foundyou_cli.photos.names import is_junk_folder
+from foundyou_cli.photos.paths import folded
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,27 @@ def respell_root(sql: Sql, root: Root, path: Path) -> None:
     records.settle(sql, [photo for (photo,) in rows.fetchall()])
 
 
-def root_for(folder: Path, excludes: Sequence[str] | None, roots: Sequence[Root]) -> Root | None:
-    """What to write so that `folder` is indexed, or None if the roots see to that already."""
-    wanted = Root(folder, tuple(excludes or ()))
+def root_for(folder: Path, excludes: Sequence[str], roots: Sequence[Root]) -> Root | None:
+    """What to write so that `folder` is indexed with these excludes too, or None if the roots see to that."""
     same = next((root for root in roots if root.path == folder and not root.forgotten), None)
+    wanted = Root(folder, tuple(dict.fromkeys((*(same.excludes if same else ()), *excludes))))
     if same:
-        return None if excludes is None or same == wanted else wanted
+        return None if same == wanted else wanted
     return None if not excludes and is_covered(folder, roots) else wanted
+
+
+def drop_excludes(sql: Sql, folders: Sequence[Path], globs: Sequence[str]) -> None:
+    """From the roots that are `folders` or lie in them; with no folders, from every root."""
+    roots = [root for root in read_roots(sql) if not folders or any(map(root.path.is_relative_to, folders))]
+    held = {folded(glob) for root in roots for glob in root.excludes}
+    for glob in globs:
+        if folded(glob) not in held:
+            raise FoundYouError(
+                f"{glob!r} is not excluded there: `foundyou status` lists each folder's globs"
+            )
+    dropped = set(map(folded, globs))
+    for root in roots:
+        write_root(sql, replace(root, excludes=tuple(g for g in root.excludes if folded(g) not in dropped)))
 
 
 def is_covered(folder: Path, roots: Sequence[Root]) -> bool:

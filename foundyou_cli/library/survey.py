@@ -14,15 +14,18 @@ from foundyou_cli.library.database import Sql
 from foundyou_cli.library.drives import Drives
 from foundyou_cli.library.reports import Failure
 from foundyou_cli.library.roots import OuterExcludes, Root, read_roots
+from foundyou_cli.library.volumes import Volumes
 from foundyou_cli.photos.scan import Folder, scan
 from foundyou_cli.photos.sidecars import Sidecars
 
 # A row of `files` for a photo that Takeout marks as trashed or locked. It saves reading that again.
 HIDDEN = "(files.photo_id IS NULL AND files.error IS NULL)"
 
+Gone = dict[bytes, int | None]  # a file's name -> the volume that it was on
+
 
 class Due(NamedTuple):
-    """A file that is new or has changed, or whose sidecars have."""
+    """A file that is new or has changed, or whose sidecars or volume have."""
 
     size: int
     mtime_ns: int
@@ -40,17 +43,24 @@ class Difference:
     drive: Path
     listing: bytes | None
     fresh: dict[str, Due]
-    gone: list[bytes]
+    gone: Gone
+    volume: int | None = None  # of the fresh files
+
+
+class Away(NamedTuple):
+    place: Path  # what to plug in
+    volumes: set[int | None]
 
 
 @dataclass
 class Survey:
     tops: list[Path]
     differences: list[Difference] = field(default_factory=list)
-    offline: list[Path] = field(default_factory=list)  # folders whose files are out of reach, not gone
+    offline: dict[Path, Away] = field(default_factory=dict)  # folders with files out of reach, not gone
     unreadable: list[Failure] = field(default_factory=list)
     files: int = 0
     online_only: int = 0
+    previews: int = 0
 
 
 class _Known(NamedTuple):
@@ -64,10 +74,20 @@ class _Stored(NamedTuple):
     stat: tuple[int, int] | None = None
     stamp: bytes | None = None
     hidden: bool = False
+    volume: int | None = None
 
 
-def survey(sql: Sql, folders: Sequence[Path], library: Path, on_files: Callable[[int], None]) -> Survey:
-    """`folders` and the roots inside them; with no folders, every root."""
+def survey(
+    sql: Sql,
+    folders: Sequence[Path],
+    library: Path,
+    on_files: Callable[[int], None],
+    same_drives: bool = False,
+) -> Survey:
+    """`folders` and the roots inside them; with no folders, every root.
+
+    `same_drives` is the user's word that no drive that is plugged in stands in another's place.
+    """
     rules = read_roots(sql)
     roots = {root.path: root for root in rules if not root.forgotten}
     inside = [path for path in roots if not folders or any(map(path.is_relative_to, folders))]
@@ -79,33 +99,40 @@ def survey(sql: Sql, folders: Sequence[Path], library: Path, on_files: Callable[
             "SELECT path, id, drive, offline, listing FROM folders WHERE path >= ? AND path < ?", span(top)
         )
     }
-    unseen, drives, differences = dict(known), Drives(roots), []
+    unseen, differences = dict(known), []
+    volumes = Volumes(sql, Drives(roots), library)
     skip = [library, *result.tops, *(rule.path for rule in rules)]
     for top in result.tops:
+        setting = volumes.setting(top)
         for path, folder in _walk(roots.get(top, Root(top)), rules, skip):
             if folder.error:
                 result.unreadable.append(Failure(Path(path), folder.error))
                 continue
             result.files += len(folder.files)
             result.online_only += len(folder.online_only)
-            if difference := _compare(sql, path, folder, unseen.pop(pack(path), None), drives):
+            result.previews += len(folder.files) * folder.holds_previews
+            if difference := _compare(sql, path, folder, unseen.pop(pack(path), None), volumes, setting):
                 differences.append(difference)
             on_files(result.files)
 
     unreadable = tuple(pack(failure.path) for failure in result.unreadable)
     for packed, was in unseen.items():
-        if not packed.startswith(unreadable) and (names := list(_files(sql, was))):
-            differences.append(Difference(unpack(packed), unpack(was.drive), None, {}, names))
+        if not packed.startswith(unreadable) and (stored := _files(sql, was)):
+            differences.append(Difference(unpack(packed), unpack(was.drive), None, {}, _volumes(stored)))
 
-    drives = Drives(roots)  # asked anew: a drive may have been pulled during the scan
+    volumes = Volumes(sql, Drives(roots), library)  # asked anew: a drive may have been pulled during the scan
     for difference in differences:
-        if difference.gone and drives.is_offline(
-            difference.path, drive := unpack(known[pack(difference.path)].drive)
-        ):
-            result.offline.append(difference.path)
-            difference = replace(difference, drive=drive, listing=None, gone=[])
-            if not difference.fresh:
-                continue
+        if difference.gone:
+            drive = unpack(known[pack(difference.path)].drive)
+            away = volumes.out_of_reach(difference.path, drive, set(difference.gone.values()), same_drives)
+            if away:
+                result.offline[difference.path] = Away(
+                    volumes.drives.to_plug_in(difference.path, drive), away
+                )
+                deleted = {name: volume for name, volume in difference.gone.items() if volume not in away}
+                difference = replace(difference, drive=drive, listing=None, gone=deleted)
+                if not (difference.fresh or deleted):
+                    continue
         result.differences.append(difference)
     return result
 
@@ -133,33 +160,42 @@ def _is_gone(folder: Path) -> bool:
         return False
 
 
-def _compare(sql: Sql, path: str, folder: Folder, was: _Known | None, drives: Drives) -> Difference | None:
+def _compare(
+    sql: Sql, path: str, folder: Folder, was: _Known | None, volumes: Volumes, setting: object
+) -> Difference | None:
     if not (was or folder.files):
         return None
-    listing = _digest((folder.files, folder.sidecars, folder.online_only, folder.device))
+    listing = _digest((folder.files, folder.sidecars, folder.online_only, folder.device, setting))
     if was and was.listing == listing and not was.offline:
         return None
+    drive = volumes.drives.mount_point(Path(path))
+    volume = volumes.current(volumes.drives.place(Path(path), drive))
     stored, sidecars, fresh = _files(sql, was) if was else {}, Sidecars(folder.sidecars), {}
     for name, (size, mtime_ns) in folder.files.items():
         before, beside = stored.pop(os.fsencode(name), _Stored()), sidecars.of(name)
         stamp = _digest([(each, folder.sidecars[each]) for each in beside]) if beside else b""
         is_same = before.stat == (size, pack_mtime(mtime_ns))
-        if not is_same or before.stamp != stamp:
+        if not is_same or (before.stamp, before.volume) != (stamp, volume):
             fresh[name] = Due(size, mtime_ns, beside, stamp, is_same and not before.hidden, before.hidden)
     for name in folder.online_only:
         stored.pop(os.fsencode(name), None)
-    return Difference(Path(path), drives.mount_point(Path(path)), listing, fresh, list(stored))
+    return Difference(Path(path), drive, listing, fresh, _volumes(stored), volume)
 
 
 def _files(sql: Sql, folder: _Known) -> dict[bytes, _Stored]:
     """A file that could not be opened matches nothing: mending its permissions leaves its time alone."""
     rows = sql.execute(
-        f"SELECT name, size, mtime_ns, error, sidecars, {HIDDEN} FROM files WHERE folder_id = ?", (folder.id,)
+        f"SELECT name, size, mtime_ns, error, sidecars, {HIDDEN}, volume FROM files WHERE folder_id = ?",
+        (folder.id,),
     )
     return {
-        name: _Stored(None if error else (size, mtime_ns), stamp, bool(hidden))
-        for name, size, mtime_ns, error, stamp, hidden in rows
+        name: _Stored(None if error else (size, mtime_ns), stamp, bool(hidden), volume)
+        for name, size, mtime_ns, error, stamp, hidden, volume in rows
     }
+
+
+def _volumes(files: dict[bytes, _Stored]) -> Gone:
+    return {name: file.volume for name, file in files.items()}
 
 
 def _digest(value: tuple[Any, ...] | list[Any]) -> bytes:

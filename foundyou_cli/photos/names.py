@@ -28,7 +28,6 @@ MACHINE_FOLDERS = frozenset(
 )
 PREVIEW_BUNDLES = (".lrdata", ".lrcat-data")  # Lightroom
 APPLE_LIBRARIES = (".photoslibrary", ".photolibrary", ".migratedphotolibrary", ".aplibrary")
-APPLE_ORIGINALS = ("originals", "masters")  # "Masters" before macOS 10.15
 
 SIDECAR_SUFFIXES = (".xmp", ".json")
 

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from foundyou_cli.photos.apple import Inside
 from foundyou_cli.photos.excludes import Excludes
 from foundyou_cli.photos.manifest import MANIFEST, read_manifest
 from foundyou_cli.photos.names import (
-    APPLE_ORIGINALS,
     PHOTO_SUFFIXES,
     SIDECAR_SUFFIXES,
     is_apple_library,
@@ -43,12 +43,14 @@ class Folder:
     empty: bool = False  # no entry at all, like a mount point or a link whose drive is unplugged
     device: int = 0
     sidecars: dict[str, tuple[int, int]] = field(default_factory=dict)  # like `files`
+    holds_previews: bool = False  # its files stand for originals that Apple Photos keeps in iCloud
 
 
 class _Place(NamedTuple):
     relative: str
     real: str  # with every link followed
     parent_device: int
+    apple: Inside | None = None
 
 
 def scan(root: Path, excludes: Sequence[str] = (), skip: Collection[Path] = ()) -> Iterator[Folder]:
@@ -81,6 +83,8 @@ class _Scan:
 
     def _list(self, place: _Place) -> Folder:
         device = os.stat(place.real).st_dev
+        if is_apple_library(os.path.basename(place.real)):  # noqa: PTH119
+            place = place._replace(apple=Inside(Path(place.real)))
         files: dict[str, tuple[int, int]] = {}
         online_only: list[str] = []
         others: list[os.DirEntry[str]] = []
@@ -102,16 +106,17 @@ class _Scan:
                     online_only.append(name)
                 else:
                     files[name] = stat.st_size, stat.st_mtime_ns
-        folder = Folder(
-            place.relative, files, online_only, None, not (files or online_only or others), device
+        empty, holds_previews = (
+            not (files or online_only or others),
+            bool(place.apple and place.apple.previews),
         )
+        folder = Folder(place.relative, files, online_only, None, empty, device, {}, holds_previews)
         self._sort_out(others, place, folder)
         return folder
 
     def _sort_out(self, entries: list[os.DirEntry[str]], place: _Place, folder: Folder) -> None:
         """Deal with all that is no plain photo, then take out of `folder` what is not wanted."""
         prefix = f"{place.relative}/" if place.relative else ""
-        is_library = is_apple_library(Path(place.real).name)
         subfolders, links = [], {}
         has_photos = bool(folder.files) or any(entry.is_symlink() for entry in entries)
         for entry in sorted(entries, key=lambda entry: entry.name):
@@ -121,12 +126,14 @@ class _Scan:
             elif entry.is_symlink() and is_photo(name) and not _is_folder(entry):
                 links[name] = entry
             elif entry.is_symlink() or entry.is_dir():
-                wanted = name.lower() in APPLE_ORIGINALS if is_library else not is_junk_folder(name)
+                apple = place.apple and place.apple.enter(name)
+                wanted = not is_junk_folder(name) and (apple or not place.apple)
                 if wanted and not self._excludes.match(prefix + name, True):
+                    below = _Place(prefix + name, entry.path, folder.device, apple)
                     if entry.is_symlink():
-                        self._queue_link(_Place(prefix + name, str(real(entry.path)), folder.device))
+                        self._queue_link(below._replace(real=str(real(entry.path))))
                     else:
-                        subfolders.append(_Place(prefix + name, entry.path, folder.device))
+                        subfolders.append(below)
             elif name.endswith(CLOUD_STUBS) and not name.startswith("._"):
                 photo = name.rpartition(".")[0].removeprefix(".")
                 if is_photo(photo) and photo not in folder.files:
@@ -137,9 +144,11 @@ class _Scan:
             _drop_own_outputs(Path(place.real), folder.files, links)
         for entry in links.values():
             self._add_linked_photo(entry, folder)
-        if is_library or self._excludes:
-            names = (*folder.files, *folder.online_only)
-            unwanted = {name for name in names if is_library or self._excludes.match(prefix + name, False)}
+        if place.apple or self._excludes:
+            names = {*folder.files, *folder.online_only}
+            unwanted = {name for name in names if self._excludes.match(prefix + name, False)}
+            if place.apple:
+                unwanted |= names - place.apple.wanted(folder.files, folder.online_only)
             folder.online_only[:] = (name for name in folder.online_only if name not in unwanted)
             for name in unwanted:
                 folder.files.pop(name, None)

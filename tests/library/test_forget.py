@@ -19,7 +19,7 @@ def traces_of(store, path):
     store.things.add("dog", [Example(b"the reference", UNIT, photo_key=key)])
     store.things.answer("dog", Answer(key, True), Example(b"its crop" * 2000, UNIT))
     with store.database.writing() as sql:
-        row = "SELECT NULL, id, 0, 0, 9, 9, 1, ?, x'' FROM photos WHERE key = ?"
+        row = "SELECT NULL, id, 0, 0, 9, 9, 1, ?, x'', NULL FROM photos WHERE key = ?"
         sql.execute(f"INSERT INTO detections {row}", (b"its animal", key))
     with store.database.reading() as sql:
         (data,) = sql.execute(
@@ -78,3 +78,34 @@ def test_a_photo_that_only_moved_is_not_missing(store, root):
     traces_of(store, root / "0.jpg")
     (root / "0.jpg").rename(root / "a/moved.jpg")
     assert forget_missing(store) == 0 and store.things.get("dog").answers
+
+
+@pytest.mark.parametrize("way", ["deleted", "excluded"])
+def test_the_cache_loses_a_photo_at_the_next_index(store, root, way):
+    quick_index(store, root)
+    gone, kept = content_key(root / "0.jpg"), content_key(root / "1.jpg")
+    store.things.add("dog", [Example(b"the reference", UNIT)])
+    store.things.answer("dog", Answer(gone, True), Example(b"its crop", UNIT))
+    with store.database.reading() as sql:
+        reference, crop = (digest for (digest,) in sql.execute("SELECT digest FROM examples ORDER BY id"))
+    staying = [(kept, "preview"), (reference, "view"), (gone, f"4/view/{crop}")]
+    leaving = [(gone, "preview"), ("", "groups")]
+    for entry in staying + leaving:
+        store.cache.put(*entry, b"private pixels" if entry in leaving else b"kept")
+    (root / "1.jpg").rename(root / "moved.jpg")
+    quick_index(store)
+    assert all(store.cache.get(*entry) for entry in staying + leaving)
+    if way == "deleted":
+        (root / "0.jpg").unlink()
+    quick_index(store, excludes=["0.jpg"] * (way == "excluded"))
+    assert all(store.cache.get(*entry) for entry in staying) and left(store, [b"private pixels"]) == []
+
+
+@pytest.mark.parametrize("tidy", [quick_index, forget_missing])
+def test_a_reference_from_outside_the_library_leaves_the_cache(store, root, tidy):
+    quick_index(store, root)
+    store.cache.put("an outside photo", "features", b"private pixels")
+    quick_index(store, keep_references=True)
+    assert left(store, [b"private pixels"])
+    tidy(store)
+    assert not left(store, [b"private pixels", b"an outside photo"])

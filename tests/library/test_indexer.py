@@ -17,7 +17,7 @@ from PIL import Image
 
 from benchmarks import crash
 from foundyou_cli.errors import FoundYouError, UnreadablePhoto
-from foundyou_cli.library import stages
+from foundyou_cli.library import hashing, stages
 from foundyou_cli.library.catalog import State
 from foundyou_cli.library.indexer import index
 from foundyou_cli.library.shortlist import REGIONS
@@ -28,6 +28,7 @@ from foundyou_cli.library.workers import run_batches
 from foundyou_cli.models.engine import Models
 from foundyou_cli.models.regions import SIGLIP_SIDE, TILES, WINDOWS
 from foundyou_cli.photos.decode import decode
+from foundyou_cli.photos.fingerprint import content_key
 from foundyou_cli.photos.geometry import UNIT, Box
 from tests.library.cheap import CheapModels, InlineWorkers, quick_index, search, write_photo
 
@@ -90,15 +91,13 @@ def test_an_unreadable_file_is_named_once_and_shifts_no_vectors(store, root):
 
 
 def test_a_file_that_could_not_be_opened_is_tried_again_unchanged(store, root, monkeypatch):
-    content_key = stages.content_key
-
     def denied(path):
         if path.name == "0.jpg":
             raise PermissionError(13, "Permission denied")
         return content_key(path)
 
     with monkeypatch.context() as patch:
-        patch.setattr(stages, "content_key", denied)
+        patch.setattr(hashing, "content_key", denied)
         assert [failure.reason for failure in quick_index(store, root).new_failures] == ["permission denied"]
         assert quick_index(store).new_failures == ()
     assert counts(quick_index(store)) == {"added": 1, "unchanged": 5, "embedded": 1}
@@ -127,7 +126,16 @@ def test_a_failed_photo_is_tried_again_after_an_upgrade(store, root, monkeypatch
     assert (index(store, CheapModels(), workers=workers).failed, workers.decoded) == (1, 0)
 
 
-@pytest.mark.parametrize("error", [MemoryError(), ImportError("no libjxl"), OSError(5, "Input/output error")])
+@pytest.mark.parametrize(
+    "error",
+    [
+        MemoryError(),
+        ImportError("no libjxl"),
+        OSError(5, "Input/output error"),
+        OSError("out of memory when reading image file"),
+        RuntimeError("std::bad_alloc"),
+    ],
+)
 def test_a_failure_that_is_not_the_files_is_tried_again_in_the_next_run(store, root, monkeypatch, error):
     def fail(*_):
         raise error
@@ -151,6 +159,8 @@ def test_a_decoder_that_crashes_costs_one_file(store, root, monkeypatch):
     summary = index(store, CheapModels(), [root])
     assert counts(summary) == {"added": 5, "embedded": 5, "failed": 1}
     assert summary.new_failures[0].path.name == "3.jpg" and "crashed" in summary.new_failures[0].reason
+    monkeypatch.undo()
+    assert counts(quick_index(store)) == {"unchanged": 6, "embedded": 1}
 
 
 def test_a_file_edited_during_the_run_gives_no_vectors_to_its_old_content(store, root):
@@ -211,7 +221,7 @@ def test_a_raw_file_and_its_jpeg_are_one_photo(store, tmp_path):
     write_photo(root / "c.CR2", 4), (root / "c.jpg").write_text("no picture")
     quick_index(store, root)
     assert names(store) == ["a.jpg", "b.CR2", "b.jpg", "c.CR2"] and status(store).photos == 4
-    photo = store.catalog.photo(stages.content_key(raw))
+    photo = store.catalog.photo(content_key(raw))
     assert (photo.path, photo.other_paths, photo.taken) == (jpeg, (raw,), noon)
     jpeg.unlink()
     assert quick_index(store).embedded == 0

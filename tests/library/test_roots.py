@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.catalog import State
 from foundyou_cli.library.forget import forget_missing
 from foundyou_cli.library.status import status
@@ -121,13 +122,28 @@ def test_a_folder_inside_a_root_is_refreshed_alone_under_its_excludes(store, roo
     assert [each.path for each in status(store).roots] == [root]
 
 
-def test_excludes_are_kept_until_replaced_and_yield_to_a_named_folder(store, root):
+def test_excludes_are_kept_until_taken_back_and_yield_to_a_named_folder(store, root):
     quick_index(store, root)
     assert quick_index(store, root, excludes=["a"]).removed == 4
     assert quick_index(store).unchanged == 2
     assert quick_index(store, root / "a/b").added == 2
     assert quick_index(store, root).unchanged == 4
-    assert (quick_index(store, root, excludes=[]).embedded, store.catalog.count()) == (0, 6)
+    assert (quick_index(store, root, unexcludes=["A"]).embedded, store.catalog.count()) == (0, 6)
+
+
+def test_excludes_add_up(store, root):
+    quick_index(store, root, excludes=["b"])
+    quick_index(store, root, excludes=["0.*", "b"])
+    quick_index(store, excludes=["2.*"])
+    quick_index(store, root, excludes=[])
+    assert (paths(store, root), status(store).roots[0].excludes) == (
+        ["1.jpg", "a/3.jpg"],
+        ("b", "0.*", "2.*"),
+    )
+    with pytest.raises(FoundYouError, match="'c' is not excluded"):
+        quick_index(store, unexcludes=["b", "c"])
+    assert quick_index(store, unexcludes=["0.*"]).added == 1
+    assert status(store).roots[0].excludes == ("b", "2.*")
 
 
 def test_a_library_inside_a_root_is_not_scanned(root):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from foundyou_cli.library import hashing
+from foundyou_cli.library import hashing, records
 from foundyou_cli.library.status import status
 from tests.library.cheap import quick_index, write_photo
 from tests.photos.test_dates import TAKEN, TAKEOUT, xmp
@@ -45,7 +45,8 @@ def test_only_xmp_corrects_the_photos_own_date(store, root):
 @pytest.mark.usefixtures("indexed")
 def test_the_files_of_format_1_get_their_dates(store):
     with store.database.writing() as sql:
-        sql.execute("UPDATE files SET sidecar_taken = NULL, sidecars = NULL")
+        sql.execute("UPDATE files SET sidecar_taken = NULL, sidecars = NULL, volume = NULL")
+        records.settle(sql, range(1, 9))
         sql.execute("UPDATE folders SET listing = x'01'")
     assert dates(store)["IMG-20201018-WA0007.jpg"] is None
     assert quick_index(store).unchanged == 8

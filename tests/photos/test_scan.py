@@ -45,11 +45,32 @@ def test_junk_is_skipped(tmp_path):
     assert photos(tmp_path / ".thumbnails") == ["a.jpg"]
 
 
-def test_only_the_originals_of_an_apple_library(tmp_path):
+def test_each_photo_of_an_apple_library_once(tmp_path):
     library = tmp_path / "Photos Library.photoslibrary"
-    make(library, "originals/0/a.heic", "resources/derivatives/a.jpeg", "cover.jpg")
-    assert photos(tmp_path) == [f"{library.name}/originals/0/a.heic"]
-    assert photos(library) == ["originals/0/a.heic"]
+    local, cloud, small, live, clip = (f"A{digit * 35}" for digit in "01234")
+    previews = [
+        f"resources/derivatives/A/{cloud}_1_105_c.jpeg",
+        f"resources/derivatives/A/{live}_1_105_c.jpeg",
+        f"resources/derivatives/masters/A/{small}_4_5005_c.jpeg",
+        f"scopes/momentshared/resources/derivatives/A/{cloud}_1_105_c.jpeg",
+    ]
+    originals = [
+        f"originals/A/{local}.heic",
+        "Masters/2015/a.jpg",
+        "scopes/momentshared/originals/B/b.jpg",
+        "scopes/cloudsharing/data/1/2/c.jpg",
+        "resources/cloudsharing/data/1/2/d.jpg",
+    ]
+    make(library, *previews, *originals, f"originals/A/{live}_3.mov", f"originals/A/{clip}.mov", "cover.jpg")
+    make(library / "resources", f"renders/A/{local}_1_201_a.jpeg", f"derivatives/cvt/A/{clip}/1.jpeg")
+    make(library / "resources/derivatives", *(f"A/{uuid}_1_105_c.jpeg" for uuid in (local, clip)))
+    make(library / "resources/derivatives", *(f"masters/A/{uuid}_4_5005_c.jpeg" for uuid in (local, cloud)))
+    make(library, "scopes/cloudsharing/resources/derivatives/masters/C/c_4_5005_c.jpeg")
+    (library / f"resources/derivatives/A/{cloud}_1_106_c.jpeg").write_bytes(b"tiny")
+
+    assert [name for name in photos(library) if not name.endswith(".mov")] == sorted(previews + originals)
+    assert photos(tmp_path) == [f"{library.name}/{name}" for name in photos(library)]
+    assert sum(len(folder.files) for folder in scan(tmp_path) if folder.holds_previews) == len(previews)
 
 
 def test_links_give_each_photo_once(tmp_path):
@@ -139,6 +160,7 @@ TREE = {"a.png", "tmp/b.jpg", "2019/tmp/c.jpg", "2019/d.PNG", "[x] Cafe\u0301/e.
         ("ROOT/2019/", {"2019/tmp/c.jpg", "2019/d.PNG"}),
         ("~/tmp", {"tmp/b.jpg"}),
         ("[x] Caf\u00e9", {"[x] Cafe\u0301/e.jpg"}),
+        ("[9-0]", set()),
         ("a.png/", set()),
         ("tm", set()),
         ("", set()),
