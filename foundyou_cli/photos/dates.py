@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 from foundyou_cli.photos import takeout
 from foundyou_cli.photos.name_dates import date_in_name
+from foundyou_cli.photos.scan import in_cloud
 from foundyou_cli.photos.sidecars import MAX_SIDECAR_BYTES, Sidecars
 
 EARLIEST_YEAR = 1826  # the oldest photograph; cameras with no clock write year 0 or 1
@@ -44,10 +45,6 @@ def taken(path: Path, own: datetime | None) -> datetime | None:
     with suppress(OSError):
         outside = read_outside(path, Sidecars(os.listdir(path.parent)).of(path.name))  # noqa: PTH208
     return outside.corrected or own or outside.fallback
-
-
-def sidecar_date(path: Path) -> datetime | None:
-    return taken(path, None)
 
 
 def read_outside(path: Path, sidecars: Sequence[str]) -> Outside:
@@ -99,4 +96,8 @@ def _first(dates: Iterable[datetime | None]) -> datetime | None:
 
 
 def _read(path: Path) -> bytes:
-    return path.read_bytes() if path.is_file() and path.stat().st_size <= MAX_SIDECAR_BYTES else b""
+    if not path.is_file() or (stat := path.stat()).st_size > MAX_SIDECAR_BYTES:
+        return b""
+    if in_cloud(stat):  # opening it would download it
+        raise OSError(f"{path} is online-only")
+    return path.read_bytes()

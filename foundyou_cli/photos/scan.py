@@ -187,8 +187,8 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 def _add_sidecar(entry: os.DirEntry[str], folder: Folder) -> None:
     with suppress(OSError):  # it has just gone, or is a broken link
-        if not in_cloud(stat := entry.stat()):
-            folder.sidecars[entry.name] = stat.st_size, stat.st_mtime_ns
+        stat = entry.stat()
+        folder.sidecars[entry.name] = stat.st_size, stat.st_mtime_ns
 
 
 def _drop_own_outputs(

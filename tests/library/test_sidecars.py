@@ -85,3 +85,15 @@ def test_takeouts_trashed_and_locked_photos_are_left_out(store, root, mark, late
     assert sorted(dates(store)) == [f"{number}.jpg" for number in range(1, 6)]
     (root / "0.jpg.json").write_text("{}")
     assert (quick_index(store).added, len(dates(store))) == (2, 7)
+
+
+def test_a_sidecar_in_the_cloud_is_not_opened_and_what_it_said_holds(store, root, monkeypatch):
+    (root / "0.json").write_text('{"trashed": true}')
+    quick_index(store, root)
+    (root / "1.json").write_text(TAKEOUT)
+    for name in ("0.json", "1.json"):
+        (root / name).chmod(0o755)
+    monkeypatch.setattr("foundyou_cli.photos.scan.CLOUD_MARK", ("st_mode", 0o100))  # Linux has no such flag
+    assert (quick_index(store).hidden, dates(store)["1.jpg"]) == (1, None)
+    (root / "1.json").chmod(0o644)
+    assert (quick_index(store).hidden, dates(store)["1.jpg"]) == (1, TAKEN)
