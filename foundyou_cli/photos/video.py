@@ -1,8 +1,8 @@
 """From a clip to upright sRGB pictures. Importing this loads FFmpeg."""
 
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 import av
@@ -11,8 +11,8 @@ from av.video.reformatter import Colorspace, Interpolation
 from PIL import Image
 
 from foundyou_cli.errors import UnreadablePhoto
+from foundyou_cli.photos.clip_dates import clip_date
 from foundyou_cli.photos.containers import damaged, length, open_clip, picture_stream
-from foundyou_cli.photos.dates import parse_date
 from foundyou_cli.photos.exif import turned_size, upright
 from foundyou_cli.photos.frames import Frame, frames
 from foundyou_cli.photos.geometry import Size
@@ -34,7 +34,6 @@ EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_
 UNSTATED_MATRIX = 2  # ITU-T H.273
 HD_LINES = 720  # players take an unstated matrix for BT.709 from here on, and for BT.601 below
 MAX_STRETCH = 4  # no camera's pixels are further from square
-UNSET_CLOCK_YEAR = 1970  # a camera without a clock writes the start of 1904 or of 1970
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,14 @@ class Clip:
     codec: str  # as FFmpeg names it: "h264", "hevc", "vp9", "av1"
     orientation: int = 1  # EXIF's 1 to 8: how the stored pixels are turned
 
-    def picture(self, frame: Frame, min_side: int | None = None) -> Picture:
-        """One of this clip's frames, whole or reduced until its shorter side is `min_side`."""
+    def reduced(self, min_side: int | None) -> Size:
+        """The upright size with a shorter side of at most `min_side`."""
         scale = min(min_side / min(self.size), 1) if min_side else 1
-        size = turned_size(
-            (round(self.size.width * scale), round(self.size.height * scale)), self.orientation
-        )
+        return Size(round(self.size.width * scale), round(self.size.height * scale))
+
+    def picture(self, frame: Frame, min_side: int | None = None) -> Picture:
+        """One of this clip's frames, whole or reduced."""
+        size = turned_size(self.reduced(min_side), self.orientation)
         return Picture(upright(_srgb(frame.stored, size), self.orientation), self.size, self.taken)
 
 
@@ -68,7 +69,7 @@ def read_clip(path: Path) -> Clip:
         return Clip(
             turned_size(_square_size(first.stored, float(stream.sample_aspect_ratio or 1)), orientation),
             max(seconds, round(first.at + 0.001, 3)),
-            _taken(tags),
+            clip_date(tags, first.stored),
             tags.get("com.apple.quicktime.content.identifier") or None,
             stream.codec_context.codec.canonical_name,
             orientation,
@@ -84,18 +85,6 @@ def frame_at(path: Path, at: float, min_side: int | None = None) -> Picture:
         for frame in decoded:
             return clip.picture(frame, min_side)
     raise damaged(path)
-
-
-def _taken(tags: dict[str, str]) -> datetime | None:
-    """Apple's date and an AVI's are the camera's clock. The usual one is UTC, and may be an export's."""
-    if local := parse_date(tags.get("com.apple.quicktime.creationdate")):
-        return local
-    with suppress(ValueError, OverflowError, OSError):
-        date = datetime.fromisoformat(tags.get("creation_time", ""))
-        if date.year > UNSET_CLOCK_YEAR:
-            # As for Google Takeout, this computer's time zone stands in for the camera's.
-            return date.astimezone().replace(tzinfo=None, microsecond=0) if date.tzinfo == UTC else date
-    return None
 
 
 def _orientation(stored: av.VideoFrame) -> int:

@@ -141,6 +141,26 @@ def test_apples_date_comes_before_the_one_in_utc(tmp_path):
     assert read_clip(path).live_id == "ABC"
 
 
+def test_a_samsung_clip_says_its_time_zone(tmp_path):
+    tags = {"creation_time": "2024-02-02T23:09:57Z", "com.samsung.android.utc_offset": "+0900"}
+    path = write_clip(tmp_path / "a.mp4", numbered(1), tags=tags, container_options=KEPT_TAGS)
+    assert read_clip(path).taken == datetime(2024, 2, 3, 8, 9, 57)
+
+
+def test_a_camcorders_date_is_in_its_first_frame(tmp_path):
+    note = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66 4d44504d 02 18 02201107 19 24183059")
+    message = b"\0\0\1\6\5" + bytes([len(note)]) + note + b"\x80"
+    raw = write_clip(tmp_path / "a.h264", numbered(9), max_b_frames=0)
+    raw.write_bytes(raw.read_bytes().replace(b"\0\0\1\x65", message + b"\0\0\1\x65", 1))
+    with av.open(raw) as source, av.open(tmp_path / "a.mts", "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        for number, packet in enumerate(filter(lambda packet: packet.size, source.demux())):
+            packet.stream, packet.time_base, packet.pts, packet.dts = stream, Fraction(1, 25), number, number
+            packet.duration = 1
+            target.mux(packet)
+    assert read_clip(tmp_path / "a.mts").taken == datetime(2011, 7, 24, 18, 30, 59)
+
+
 def test_what_gives_no_picture_is_told_plainly(tmp_path):
     good = write_clip(tmp_path / "good.mp4", numbered(25))
     (tmp_path / "cut.mp4").write_bytes(good.read_bytes()[:900])

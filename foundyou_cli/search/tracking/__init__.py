@@ -1,0 +1,1 @@
+"""Following a thing through a clip."""
