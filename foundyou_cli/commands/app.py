@@ -15,6 +15,7 @@ from foundyou_cli.commands.find import find
 from foundyou_cli.commands.fit import fit
 from foundyou_cli.commands.forget import forget
 from foundyou_cli.commands.index import index
+from foundyou_cli.commands.inventory import inventory
 from foundyou_cli.commands.open import open_
 from foundyou_cli.commands.pets import pets
 from foundyou_cli.commands.prompting import rejoined
@@ -22,7 +23,8 @@ from foundyou_cli.commands.review import review
 from foundyou_cli.commands.search import search
 from foundyou_cli.commands.segment import segment
 from foundyou_cli.commands.status import status
-from foundyou_cli.commands.tag import tag
+from foundyou_cli.commands.sync import sync
+from foundyou_cli.commands.tag import tag, untag
 from foundyou_cli.commands.teach import confirm, reject, remember
 from foundyou_cli.commands.things import things
 from foundyou_cli.commands.train import train
@@ -47,7 +49,10 @@ for command in (
     reject,
     review,
     pets,
+    sync,
     tag,
+    untag,
+    inventory,
     status,
     forget,
     train,

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from foundyou_cli.commands import options, prompting
+from foundyou_cli.commands.changes import album_text
 from foundyou_cli.commands.console import complain, note, reader_may_leave, show, tracked
 from foundyou_cli.commands.index import update
 from foundyou_cli.commands.watching import note_query, summarise, watch
 from foundyou_cli.errors import FoundYouError, UnreadablePhoto
 from foundyou_cli.search.match import Match, Verdict
 from foundyou_cli.views.lines import match_record, print_json, print_paths
+from foundyou_cli.views.selection import arranged, least_score
 from foundyou_cli.views.text import shell_path
 
 if TYPE_CHECKING:
@@ -60,14 +62,13 @@ def find(
     overlays: Annotated[
         Path | None, Option(metavar="DIR", help="Draw the outlines, and the reference's.")
     ] = None,
-    cutouts: Annotated[
-        Path | None, Option(metavar="DIR", help="Write the thing alone on transparency.")
-    ] = None,
+    cutouts: options.Cutouts = None,
     album: Annotated[
-        Path | None, Option(metavar="DIR", help="Fill a folder with links to the photos.")
+        Path | None, Option(metavar="DIR", help="Fill a folder with links. `sync` keeps a named thing's.")
     ] = None,
     copy: Annotated[bool, Option("--copy", help="Put copies in the album.")] = False,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a contact sheet.")] = None,
+    csv: options.Csv = None,
     library: options.LibraryFolder = None,
     device: options.Device = "auto",
     weights: options.WeightsFile = None,
@@ -83,6 +84,8 @@ def find(
       foundyou find --thing Rex --since 2024 --album rex/
     """
     from foundyou_cli.api import Library
+    from foundyou_cli.library.kept import AlbumOptions
+    from foundyou_cli.photos.outputs import check_file
     from foundyou_cli.views.exports import Exporter
 
     if json and (paths or null):
@@ -90,19 +93,24 @@ def find(
     if copy and not album:
         raise FoundYouError("--copy needs a folder to copy to: add --album DIR")
     references = prompting.references(photos or [], box, point, not_point, mask, what)
+    names, others = thing or [], without or []
     overlays_to, cutouts_to, album_to = (
         Exporter(each) if each else None for each in (overlays, cutouts, album)
     )
     if album_to and not (album_to.takes_links or copy):
         note("The album gets copies, because links cannot be made there (Windows needs Developer Mode).")
+    for file in filter(None, (report, csv)):
+        check_file(file)
     with Library(library, device=device, weights=weights) as opened:
+        if pick or folder:  # the user's time at the picker, and an index run, are too dear to waste
+            prompting.check(references)
+            opened.check_search(*names, *others, folder=folder, since=since, until=until)
         if pick:
             references = prompting.picked(opened.models, references)
         if folder:
-            prompting.check(references)  # before an index run that may take an hour
             update(opened, [folder], cluster=cluster)
         search = opened.find(
-            *references, thing=thing or (), any_of=any_of, without=without or (),
+            *references, thing=names, any_of=any_of, without=others,
             folder=folder, since=since, until=until,
             top_k=top_k, exhaustive=exhaustive, last_seen=last_seen, cluster=cluster,
         )  # fmt: skip
@@ -110,14 +118,12 @@ def find(
         if overlays_to:  # first, so that a wrong prompt shows while the search runs
             for view in search.query.views:
                 note(f"Taken as the reference: {shell_path(overlays_to.reference(view))}")
-        watch(search)
+        is_whole = watch(search)
 
-        results = _since_last_match(search.results) if last_seen else search.results
-        if sort is Order.DATE:
-            results = _newest_first(results)
+        results = arranged(search.results, sort is Order.DATE, last_seen)
         shown = [match for match in results if show_all or match.verdict is not Verdict.NO][:limit]
-        wanted = {Verdict.MATCH, Verdict.UNSURE} if unsure else {Verdict.MATCH}
-        taken = [match for match in results if match.verdict in wanted][:limit]
+        wanted = [match for match in results if match.score >= least_score(unsure)]
+        taken = wanted[:limit]
         with reader_may_leave():
             if json:
                 for match in shown:
@@ -128,29 +134,33 @@ def find(
                 from foundyou_cli.views.table import match_table
 
                 show(match_table(shown))
-        summarise(search, thing[0] if thing else None)
+        summarise(search, names[0] if names else None)
 
         _draw(search, taken, overlays_to, cutouts_to)
-        if album_to:
-            _fill(album_to, search, taken, copy)
+        if album and names:
+            shape = AlbumOptions(
+                copy, unsure, any_of, str(folder) if folder else None, since, until,
+                limit, sort is Order.DATE, last_seen, top_k, exhaustive,
+            )  # fmt: skip
+            filled = opened.album(names, album, taken, without=others, options=shape, judged=search.results)
+            note(f"{album_text(filled)}. `foundyou sync` keeps it up to date.")
+        elif album_to:
+            for match in tracked(taken, "Filling the album"):
+                (album_to.copy if copy else album_to.link)(match)
+        if csv:
+            from foundyou_cli.views.spreadsheet import write_csv
+
+            write_csv(csv, taken)
+            note(f"Wrote {shell_path(csv.absolute())}")
         if report:
             from foundyou_cli.views.report import write_report
 
-            write_report(report, search.query, taken, (" or " if any_of else " and ").join(thing or ()))
+            title = (" or " if any_of else " and ").join(opened.thing(name).name for name in names)
+            is_partial = last_seen or not is_whole or len(taken) < len(wanted)
+            write_report(report, search.query, taken, title, is_partial=is_partial)
+            note(f"Wrote {shell_path(report.absolute())}")
         if not search.matches:
             raise Exit(1)
-
-
-def _newest_first(matches: list[Match]) -> list[Match]:
-    return sorted(matches, key=lambda match: match.photo.date, reverse=True)
-
-
-def _since_last_match(matches: list[Match]) -> list[Match]:
-    by_date = _newest_first(matches)
-    last = next(
-        (place for place, match in enumerate(by_date) if match.verdict is Verdict.MATCH), len(by_date)
-    )
-    return by_date[: last + 1]
 
 
 def _draw(
@@ -166,12 +176,3 @@ def _draw(
                 cutouts.cutout(match)
         except UnreadablePhoto as error:
             complain(error)
-
-
-def _fill(album: "Exporter", search: "Search", matches: list[Match], copy: bool) -> None:
-    add = album.copy if copy else album.link
-    for match in tracked(matches, "Filling the album"):
-        add(match)
-    for match in search.results:
-        if match.answer is False:
-            album.unlink(match)

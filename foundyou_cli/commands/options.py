@@ -1,9 +1,12 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
+
+if TYPE_CHECKING:
+    from foundyou_cli.api import Library
 
 LibraryFolder = Annotated[
     Path | None,
@@ -73,5 +76,18 @@ Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 Paths = Annotated[bool, Option("--paths", help="Print paths alone, one a line.")]
 Null = Annotated[bool, Option("--null", "-0", help="Print paths alone, each ended by NUL, for xargs -0.")]
 Unsure = Annotated[bool, Option("--unsure", help="Let unsure photos into paths and exports too.")]
+Csv = Annotated[Path | None, Option("--csv", metavar="FILE.csv", help="Write a table for a spreadsheet.")]
+Cutouts = Annotated[
+    Path | None, Option("--cutouts", metavar="DIR", help="Write the thing alone on transparency.")
+]
 
 Name = Annotated[str, Argument(help="The thing's name.", show_default=False)]
+
+
+def opened_library(
+    context: Context, folder: Path | None, device: str = "auto", weights: Path | None = None
+) -> "Library":
+    """For a subcommand, whose group may have been given --library."""
+    from foundyou_cli.api import Library
+
+    return Library(folder or context.obj, device=device, weights=weights)

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from foundyou_cli.commands import options, prompting
+from foundyou_cli.commands.changes import tell_changes
 from foundyou_cli.commands.console import note, say
 from foundyou_cli.commands.watching import note_left_out, note_taken
 from foundyou_cli.views.text import PERSON_NOTE, counted, shell_path
@@ -44,7 +45,7 @@ def remember(
     references = prompting.references(photos or [], box, point, not_point, mask, what)
     exporter = Exporter(overlays) if overlays else None
     with Library(library, device=device, weights=weights) as opened:
-        known = name in opened.store.things
+        known = name in opened.store.things  # which also refuses what is no name, before the pointing
         references = prompting.picked(opened.models, references) if pick else references
         lesson = opened.remember(name, *references, group=group)
     for view in lesson.taken:
@@ -85,6 +86,7 @@ def confirm(
     references = prompting.references(photos, box, point, not_point, mask)
     exporter = Exporter(overlays) if overlays else None
     with Library(library, device=device, weights=weights) as opened:
+        opened.thing(name)  # a mistyped name is told before the pointing
         lesson = opened.confirm(name, *(prompting.picked(opened.models, references) if pick else references))
     for match in lesson.taken:
         note_taken(match.photo.path, match.box, exporter.overlay(match) if exporter else None)
@@ -113,7 +115,7 @@ def reject(
     if undo:
         return _undo(name, photos, library)
     with Library(library, device=device, weights=weights) as opened:
-        opened.reject(name, *photos)
+        opened.reject(name, *photos, on_change=tell_changes)
     say(f"Rejected {counted(len(photos), 'photo')} for {name}.")
     return None
 

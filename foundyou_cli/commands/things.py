@@ -2,19 +2,18 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Context, Exit, Typer
 
 from foundyou_cli.commands.console import note, say
 from foundyou_cli.commands.expansion import expanding
-from foundyou_cli.commands.options import Device, Json, LibraryFolder, Name, WeightsFile
+from foundyou_cli.commands.options import Device, Json, LibraryFolder, Name, WeightsFile, opened_library
+from foundyou_cli.commands.things_editing import delete, merge, remove_reference, rename, restore, stop_album
+from foundyou_cli.commands.things_show import details_record, holdings, how_to_restore, tell_details
 from foundyou_cli.search.match import Verdict
 from foundyou_cli.views.lines import box_text, match_record, print_json, score_text
 from foundyou_cli.views.text import counted
-
-if TYPE_CHECKING:
-    from foundyou_cli.api import Library
 
 File = Annotated[Path, Argument(help="A file of things.", show_default=False)]
 
@@ -23,7 +22,7 @@ things = Typer()
 
 @things.callback(invoke_without_command=True)
 def _things(context: Context, json: Json = False, library: LibraryFolder = None) -> None:
-    """List, rename, delete, export and import named things, or ask which of them a photo shows.
+    """List, show, rename, merge, delete, export and import named things, or ask which a photo shows.
 
     \b
     Example:
@@ -42,16 +41,33 @@ def list_things(context: Context, json: Json = False, library: LibraryFolder = N
     Example:
       foundyou things list --json
     """
-    with _opened(context, library) as opened:
-        summaries = opened.things()
+    with opened_library(context, library) as opened:
+        summaries, deleted = opened.things(), opened.deleted()
     for each in summaries:
         if json:
             print_json(asdict(each))
         else:
-            answers = f"{each.confirmed:,} confirmed, {each.rejected:,} rejected"
-            say(f"{each.name}: {counted(each.references, 'reference')}, {answers}")
+            say(f"{each.name}: {holdings(each)}")
+    for gone in deleted:
+        note(f"{gone.name} is deleted. {how_to_restore(gone)}")
     if not summaries:
         note("Nothing has a name yet: try `foundyou remember NAME PHOTO --pick`.")
+
+
+@things.command()
+def show(context: Context, name: Name, json: Json = False, library: LibraryFolder = None) -> None:
+    """List a thing's references, answers, albums and tag.
+
+    \b
+    Example:
+      foundyou things show Rex
+    """
+    with opened_library(context, library) as opened:
+        thing = opened.thing(name)
+    if json:
+        print_json(details_record(thing))
+    else:
+        tell_details(thing)
 
 
 @things.command("in")
@@ -70,7 +86,7 @@ def things_in(
     Example:
       foundyou things in garden.jpg
     """
-    with _opened(context, library, device, weights) as opened:
+    with opened_library(context, library, device, weights) as opened:
         shown = [match for match in opened.things_in(photo) if match.verdict is not Verdict.NO]
     for match in shown:
         if json:
@@ -82,30 +98,8 @@ def things_in(
     raise Exit(0 if any(match.verdict is Verdict.MATCH for match in shown) else 1)
 
 
-@things.command()
-def rename(context: Context, name: Name, new_name: str, library: LibraryFolder = None) -> None:
-    """Give a thing another name.
-
-    \b
-    Example:
-      foundyou things rename dog Rex
-    """
-    with _opened(context, library) as opened:
-        opened.rename(name, new_name)
-    say(f"Renamed {name} to {new_name}.")
-
-
-@things.command()
-def delete(context: Context, name: Name, library: LibraryFolder = None) -> None:
-    """Delete a thing with its references and answers. The photos stay.
-
-    \b
-    Example:
-      foundyou things delete Rex
-    """
-    with _opened(context, library) as opened:
-        opened.delete(name)
-    say(f"Deleted {name}.")
+for command in (rename, merge, remove_reference, delete, restore, stop_album):
+    things.command()(command)
 
 
 @things.command()
@@ -117,7 +111,7 @@ def export(context: Context, file: File, library: LibraryFolder = None) -> None:
     Example:
       foundyou things export things.zip
     """
-    with _opened(context, library) as opened:
+    with opened_library(context, library) as opened:
         opened.export_things(file)
         say(f"Exported {counted(len(opened.things()), 'thing')}.")
 
@@ -131,13 +125,5 @@ def import_things(context: Context, file: File, library: LibraryFolder = None) -
     Example:
       foundyou things import things.zip
     """
-    with _opened(context, library) as opened:
+    with opened_library(context, library) as opened:
         say(f"Imported {counted(len(opened.import_things(file)), 'thing')}.")
-
-
-def _opened(
-    context: Context, folder: Path | None, device: str = "auto", weights: Path | None = None
-) -> "Library":
-    from foundyou_cli.api import Library
-
-    return Library(folder or context.obj, device=device, weights=weights)

@@ -6,18 +6,21 @@ import zipfile
 import zlib
 from functools import cache
 from typing import Annotated
+from warnings import catch_warnings
 
+from PIL import Image
 from pydantic import BaseModel, Field, FiniteFloat
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.things import Answer, Example, Role, Thing
-from foundyou_cli.photos.geometry import Box
+from foundyou_cli.photos.geometry import Box, Size
 
 VERSION = 1
 MANIFEST = "things.json"
 MAX_BYTES = 2 * 10**9  # unpacked
 MAX_MANIFEST_BYTES = 100 * 10**6
+MAX_SIDE = 4096  # pixels: four times what a thing keeps
 
 _Edges = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 _Key = Annotated[str, Field(min_length=1, max_length=128)]
@@ -35,6 +38,7 @@ class _Answer(BaseModel, strict=True):
     photo_key: _Key
     is_it: bool
     box: _Edges | None
+    at: Annotated[FiniteFloat, Field(ge=0)] | None = None  # format 1 had no clips
 
 
 class _Thing(BaseModel, strict=True):
@@ -70,7 +74,8 @@ def export_things(store: Store) -> bytes:
         )
 
     def answer(each: Answer) -> _Answer:
-        return _Answer(photo_key=each.photo_key, is_it=each.is_it, box=each.box and _edges(each.box))
+        box = each.box and _edges(each.box)
+        return _Answer(photo_key=each.photo_key, is_it=each.is_it, box=box, at=each.at)
 
     things = [
         _Thing(
@@ -94,6 +99,9 @@ def import_things(store: Store, data: bytes) -> list[str]:
         raise FoundYouError(
             "this is no intact export of things: make one with `foundyou things export`"
         ) from error
+    for thing in things:
+        if not all(map(_has_whole_pictures, thing.examples)):
+            raise FoundYouError(f"a picture of {thing.name!r} in this export is damaged: export it again")
     store.things.merge(things)
     return [thing.name for thing in things]
 
@@ -128,7 +136,10 @@ def _read(archive: zipfile.ZipFile) -> list[Thing]:
                 )
                 for each in thing.examples
             ),
-            tuple(Answer(each.photo_key, each.is_it, each.box and Box(*each.box)) for each in thing.answers),
+            tuple(
+                Answer(each.photo_key, each.is_it, each.box and Box(*each.box), each.at)
+                for each in thing.answers
+            ),
         )
         for thing in _Manifest.model_validate_json(read(MANIFEST)).things
     ]
@@ -150,6 +161,24 @@ def _is_sound(thing: Thing) -> bool:
         and (example.role is Role.REFERENCE or (example.photo_key, example.role) in answered)
         for example in thing.examples
     )
+
+
+def _has_whole_pictures(example: Example) -> bool:
+    """They decode to their last row, the mask has the picture's size, and the box is on the picture."""
+    sizes = set()
+    for data in (example.image, *([] if example.mask is None else [example.mask])):
+        try:
+            with (
+                catch_warnings(action="ignore"),
+                Image.open(io.BytesIO(data), formats=["JPEG", "PNG"]) as image,
+            ):
+                if max(image.size) > MAX_SIDE:
+                    return False
+                image.load()
+                sizes.add(Size(*image.size))
+        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+            return False
+    return len(sizes) == 1 and example.box.clipped(Box.whole(*sizes)).area > 0
 
 
 def _edges(box: Box) -> tuple[float, float, float, float]:

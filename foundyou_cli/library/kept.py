@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
@@ -9,7 +10,9 @@ from pathlib import Path
 
 from foundyou_cli.library.columns import unpack
 from foundyou_cli.library.database import Database, Sql
+from foundyou_cli.library.scope import Scope
 from foundyou_cli.library.thing_names import name_of, thing_id
+from foundyou_cli.photos.periods import period
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,14 @@ class AlbumOptions:
     top_k: int | None = None
     exhaustive: bool = False
 
+    @property
+    def scope(self) -> Scope:
+        return Scope(
+            Path(self.within) if self.within else None,
+            period(self.since)[0] if self.since else None,
+            period(self.until)[1] if self.until else None,
+        )
+
 
 @dataclass(frozen=True)
 class Album:
@@ -35,6 +46,10 @@ class Album:
     things: tuple[str, ...]  # none once it has lost a thing that it needs, and is to be emptied
     without: tuple[str, ...] = ()
     options: AlbumOptions = field(default_factory=AlbumOptions)
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        return self.folder, set(self.things), self.options.within, self.options.since, self.options.until
 
 
 @dataclass(frozen=True)
@@ -45,6 +60,13 @@ class Tagging:
 
     def covers(self, path: Path) -> bool:
         return not self.folders or any(path.is_relative_to(folder) for folder in self.folders)
+
+    def changed(self, folder: Path | None, under: str | None, regions: bool | None) -> "Tagging":
+        """For this folder, and with what else is given. Slashes or bars part the levels of `under`."""
+        levels = self.under if under is None else filter(None, map(str.strip, re.split(r"[/|]", under)))
+        return Tagging(
+            (str(folder),) if folder else (), tuple(levels), self.regions if regions is None else regions
+        )
 
     def widened(self, other: "Tagging") -> "Tagging":
         """With the folders of both."""
@@ -60,16 +82,22 @@ class Kept:
         with self._database.reading() as sql:
             return list(_albums(sql).values())
 
+    def folders_of(self, name: str) -> list[Path]:
+        """Of the albums that depend on this thing, whose name is spelled as it is stored."""
+        return sorted({album.folder for album in self.albums() if name in (*album.things, *album.without)})
+
     def keep_album(self, album: Album) -> None:
-        """In place of the album of the same things in that folder."""
+        """In place of one for the same things, folder and dates. Those for others add to it."""
         with self._database.writing() as sql:
-            members = [
-                (thing_id(sql, name), name in album.things) for name in (*album.things, *album.without)
-            ]
-            names = {name_of(sql, thing) for thing, is_wanted in members if is_wanted}
+            wanted, unwanted = (
+                [thing_id(sql, name) for name in each] for each in (album.things, album.without)
+            )
+            members = [(thing, thing in wanted) for thing in (*wanted, *unwanted)]
+            spelled = replace(album, things=tuple(name_of(sql, thing) for thing in wanted))
             for number, old in _albums(sql).items():
-                if old.folder == album.folder and set(old.things) == names:
+                if old.subject == spelled.subject:
                     sql.execute("DELETE FROM albums WHERE id = ?", (number,))
+            sql.executemany("UPDATE things SET searched = NULL WHERE id = ?", [each[:1] for each in members])
             row = os.fsencode(album.folder), json.dumps(asdict(album.options))
             added = sql.execute("INSERT INTO albums VALUES (NULL, ?, ?)", row).lastrowid
             sql.executemany("INSERT INTO album_things VALUES (?, ?, ?)", [(added, *each) for each in members])
@@ -88,7 +116,8 @@ class Kept:
 
     def keep_tags(self, name: str, tagging: Tagging) -> None:
         with self._database.writing() as sql:
-            _write_tagging(sql, thing_id(sql, name), tagging)
+            _write_tagging(sql, thing := thing_id(sql, name), tagging)
+            sql.execute("DELETE FROM former_names WHERE name = ?", (name_of(sql, thing),))
 
     def stop_tags(self, name: str) -> None:
         """`name` is spelled as in sidecars, and need not be a thing's."""
@@ -109,6 +138,16 @@ class Kept:
         """No sidecar holds these any more."""
         with self._database.writing() as sql:
             sql.executemany("DELETE FROM former_names WHERE name = ?", [(name,) for name in names])
+
+    def last_survey(self) -> str:
+        """What was last seen in sidecars, as a JSON object. It holds digests in place of their paths."""
+        with self._database.reading() as sql:
+            row = sql.execute("SELECT value FROM settings WHERE name = 'sidecars'").fetchone()
+            return row[0] if row else "{}"
+
+    def save_survey(self, survey: str) -> None:
+        with self._database.writing() as sql:
+            sql.execute("INSERT OR REPLACE INTO settings VALUES ('sidecars', ?)", (survey,))
 
 
 def retire_name(sql: Sql, name: str, thing: int | None) -> None:

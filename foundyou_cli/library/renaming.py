@@ -17,6 +17,7 @@ def rename(database: Database, name: str, new_name: str) -> None:
             )
         retire_name(sql, name_of(sql, thing), thing)
         sql.execute("UPDATE things SET name = ?, folded = ? WHERE id = ?", (*spellings(new_name), thing))
+        sql.execute("DELETE FROM former_names WHERE name = ? AND thing_id = ?", (name_of(sql, thing), thing))
 
 
 def merge(database: Database, name: str, into: str) -> int:

@@ -29,7 +29,8 @@ class Store:
         self.cache = Cache(self.folder / "cache.db")
         self.kept = Kept(self.database)
         self.trash = Trash(self.database)
-        self.trash.expire()
+        if not self.database.is_read_only:
+            self.trash.expire()
 
     def __enter__(self) -> Self:
         return self
@@ -43,6 +44,9 @@ class Store:
     @contextmanager
     def turn(self, job: str, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
         """Wait until no other thread or process is at `job`. A killed process gives up its turn."""
+        if self.database.is_read_only:  # nobody writes, and no lock file can be made
+            yield
+            return
         lock = FileLock(self.folder / f"{job}.lock", mode=0o600)
         try:
             lock.acquire(blocking=False)

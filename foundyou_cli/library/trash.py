@@ -38,7 +38,7 @@ class Trash:
             if find_id(sql, name) or not _last_deleted(sql, name):
                 discard(sql, thing_id(sql, name))
             deleted = _read(sql, _last_deleted(sql, name))
-            sql.execute("DELETE FROM things WHERE folded = ?", (spellings(name)[1],))
+            _erase(sql, "folded = ?", spellings(name)[1])
         self._database.scrub()
         return replace(deleted, expires=None)
 
@@ -54,6 +54,7 @@ class Trash:
             if find_id(sql, name):
                 raise FoundYouError(f"another thing is called {name!r} now: rename that one first")
             sql.execute("UPDATE things SET deleted = NULL WHERE id = ?", (thing,))
+            sql.execute("DELETE FROM former_names WHERE name = ?", (name_of(sql, thing),))
 
     def expire(self) -> None:
         oldest = time.time() - KEPT_FOR.total_seconds()
@@ -61,12 +62,19 @@ class Trash:
             is_due = sql.execute("SELECT 1 FROM things WHERE deleted < ?", (oldest,)).fetchone()
         if is_due:
             with self._database.writing() as sql:
-                sql.execute("DELETE FROM things WHERE deleted < ?", (oldest,))
+                _erase(sql, "deleted < ?", oldest)
 
 
 def discard(sql: Sql, thing: int) -> None:
     retire_name(sql, name_of(sql, thing), thing)
     sql.execute("UPDATE things SET deleted = ? WHERE id = ?", (time.time(), thing))
+
+
+def _erase(sql: Sql, condition: str, value: object) -> None:
+    sql.execute(f"DELETE FROM things WHERE {condition}", (value,))
+    sql.execute(
+        "DELETE FROM albums WHERE id NOT IN (SELECT album_id FROM album_things WHERE is_wanted AND thing_id)"
+    )
 
 
 def _last_deleted(sql: Sql, name: str) -> int | None:

@@ -1,23 +1,51 @@
 """Files that appear whole or not at all."""
 
 import os
+import platform
+import re
 import secrets
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
+import psutil
+
 from foundyou_cli.errors import FoundYouError
+from foundyou_cli.photos.fingerprint import bytes_key
+
+ABANDONED_SECONDS = 24 * 3600  # after which no writer is still at it, on whichever machine
+_STAGED = re.compile(r"\.foundyou-(?:(?P<machine>\w{8})-(?P<process>\d{1,9})-)?[0-9a-f]{16}\.tmp")
 
 
 @contextmanager
 def staging(folder: Path) -> Iterator[Path]:
     """A hidden name in `folder` to build a file under. Whatever is left there is removed."""
-    staged = folder / f".foundyou-{secrets.token_hex(8)}.tmp"
+    staged = folder / f".foundyou-{_machine()}-{os.getpid()}-{secrets.token_hex(8)}.tmp"
     try:
         yield staged
     finally:
         with suppress(OSError):
             staged.unlink()
+
+
+def remove_abandoned(folder: Path, names: Iterable[str] | None = None) -> None:
+    """Remove what killed processes were staging. `names` is the folder's listing, if that is at hand."""
+    with suppress(OSError):
+        for name in os.listdir(folder) if names is None else names:  # noqa: PTH208
+            if staged := _STAGED.fullmatch(name):
+                with suppress(OSError):
+                    stat = (folder / name).lstat()
+                    is_old = time.time() - max(stat.st_mtime, stat.st_ctime) > ABANDONED_SECONDS
+                    is_here = staged["machine"] == _machine()
+                    if is_old or (is_here and not psutil.pid_exists(int(staged["process"]))):
+                        (folder / name).unlink()
+
+
+@cache
+def _machine() -> str:
+    return bytes_key(os.fsencode(platform.node()))[:8]
 
 
 def write_durably(path: Path, data: bytes) -> None:

@@ -16,7 +16,7 @@ class Output(NamedTuple):
     name: str
     slot: str  # a hash of what was asked for, so that a shared folder gives no path away
     size: int | None  # None for a link
-    key: str | None  # the content key; None for a link
+    key: str | None  # the content key: of a link, its photo's, where that was known
 
 
 def read_manifest(folder: Path) -> list[Output]:
@@ -35,9 +35,12 @@ def read_manifest(folder: Path) -> list[Output]:
     return outputs
 
 
-def append_to_manifest(folder: Path, output: Output) -> None:
+def append_to_manifest(folder: Path, output: Output | None) -> None:
+    """With no output, it only makes the list."""
+
     def open_no_link(path: str, flags: int) -> int:
         return os.open(path, flags | getattr(os, "O_NOFOLLOW", 0), 0o666)
 
     with open(folder / MANIFEST, "ab", opener=open_no_link) as file:
-        file.write(b"\n" + json.dumps(output._asdict()).encode())  # the newline first ends a torn line
+        if output:
+            file.write(b"\n" + json.dumps(output._asdict()).encode())  # the newline first ends a torn line

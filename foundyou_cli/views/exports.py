@@ -6,12 +6,15 @@ from pathlib import Path
 from PIL import Image
 
 from foundyou_cli.errors import UnreadablePhoto
+from foundyou_cli.photos.album_folder import AlbumFolder
 from foundyou_cli.photos.decode import decode
 from foundyou_cli.photos.fingerprint import holds
-from foundyou_cli.photos.outputs import OutputFolder
+from foundyou_cli.photos.names import is_video
+from foundyou_cli.photos.outputs import file_name_part
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.search.match import Match
 from foundyou_cli.search.query.query import View
+from foundyou_cli.search.source import Source
 from foundyou_cli.views.drawing import COLOURS, REFERENCE_COLOUR, cutout, jpeg, overlay, png
 
 
@@ -19,7 +22,7 @@ class Exporter:
     """Writes into one folder. Each method returns the path that it wrote."""
 
     def __init__(self, folder: str | PathLike[str]) -> None:
-        self._folder = OutputFolder(Path(folder).expanduser())
+        self._folder = AlbumFolder(Path(folder).expanduser())
 
     def overlay(self, match: Match) -> Path:
         """The upright photo with the thing outlined, or each of several."""
@@ -30,9 +33,8 @@ class Exporter:
 
     def reference(self, view: View) -> Path:
         """What was taken as the thing in a reference."""
-        drawn = jpeg(
-            overlay(decode(view.path) if view.path else view.picture(), [(view.outline, REFERENCE_COLOUR)])
-        )
+        picture = decode(view.path) if view.path and not is_video(view.path.name) else view.picture()
+        drawn = jpeg(overlay(picture, [(view.outline, REFERENCE_COLOUR)]))
         source = view.path or self._folder.folder / view.digest
         return self._folder.write(
             f"reference.{source.stem}.jpg" if view.path else "reference.jpg", drawn, source
@@ -42,9 +44,15 @@ class Exporter:
         """White on black, at the photo's upright size."""
         return self._write(match, "mask.png", png(Image.fromarray(match.mask()).convert("L")))
 
-    def cutout(self, match: Match) -> Path:
-        """The thing alone on transparency."""
-        return self._write(match, "cutout.png", png(cutout(_picture(match), match.outline)))
+    def cutout(self, match: Match, name: str | None = None) -> Path:
+        """The thing alone on transparency. The file's name starts with `name`, if one is given."""
+        return self._write(match, "cutout.png", png(cutout(_picture(match), match.outline)), name)
+
+    def reference_cutout(self, view: View, name: str) -> Path:
+        drawn = png(cutout(view.picture(), view.outline))
+        return self._folder.write(
+            f"{file_name_part(name)}.cutout.png", drawn, self._folder.folder / view.digest
+        )
 
     @property
     def takes_links(self) -> bool:
@@ -52,20 +60,18 @@ class Exporter:
 
     def link(self, match: Match) -> Path:
         """A symbolic link to the photo, or a copy where the folder takes no links."""
-        return self._folder.link(match.photo.path)
-
-    def unlink(self, match: Match) -> None:
-        self._folder.unlink(match.photo.path)
+        return self._folder.link(match.photo.path, match.photo.key)
 
     def copy(self, match: Match) -> Path:
         return self._folder.copy(match.photo.path)
 
-    def _write(self, match: Match, ending: str, data: bytes) -> Path:
-        return self._folder.write(f"{match.photo.path.stem}.{ending}", data, match.photo.path)
+    def _write(self, match: Match, ending: str, data: bytes, name: str | None = None) -> Path:
+        start = f"{file_name_part(name)}." if name else ""
+        return self._folder.write(f"{start}{match.photo.path.stem}.{ending}", data, match.photo.path)
 
 
 def _picture(match: Match) -> Picture:
-    picture = decode(match.photo.path)
+    picture = Source(match.photo).full()
     if not holds(match.photo.path, match.photo.key):
         raise UnreadablePhoto(match.photo.path, "it has just changed: run this again")
     return picture

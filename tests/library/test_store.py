@@ -1,3 +1,5 @@
+import os
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -86,8 +88,10 @@ def overwrite(path, start, stop):
         (lambda path: overwrite(path, 0, 100), "damaged"),
         (lambda path: overwrite(path, -schema.PAGE_BYTES, None), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:50_000]), "damaged"),
+        (lambda path: path.write_bytes(b""), "damaged"),
+        (lambda path: path.write_bytes(b"S"), "damaged"),
     ],
-    ids=["newer", "foreign", "header", "one page", "cut short"],
+    ids=["newer", "foreign", "header", "one page", "cut short", "emptied", "one byte"],
 )
 def test_a_bad_database_is_refused_and_left_untouched(store, root, damage, message):
     quick_index(store, root)
@@ -98,6 +102,36 @@ def test_a_bad_database_is_refused_and_left_untouched(store, root, damage, messa
     with pytest.raises(FoundYouError, match=message), Store(store.folder) as again:
         quick_index(again)
     assert store.database.path.read_bytes() == before
+
+
+def test_a_new_library_takes_nothing_from_the_log_of_one_that_was_moved_away(store, root, tmp_path):
+    quick_index(store, root)
+    shutil.copytree(store.folder, tmp_path / "copy")
+    (tmp_path / "copy/library.db").rename(tmp_path / "copy/library.new")  # as if its making had been killed
+    with Store(tmp_path / "copy") as new:
+        assert status(new).photos == 0 and quick_index(new, root).added == 6
+
+
+@pytest.mark.parametrize("backup", ["closed", "open", "first version"])
+def test_a_read_only_library_is_read_and_left_as_it_is(
+    store, root, first_version, tmp_path, monkeypatch, backup
+):
+    quick_index(store, root)
+    store.things.add("Rex", [Example(b"picture", UNIT)])
+    if backup == "closed":
+        store.close()
+    folder = shutil.copytree(first_version if backup == "first version" else store.folder, tmp_path / "a #1?")
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+    access = os.access  # permissions do not bind root, who may run the tests
+    monkeypatch.setattr(
+        os, "access", lambda path, mode: folder not in Path(path).parents and access(path, mode)
+    )
+    with Store(folder) as backed_up:
+        assert backed_up.things.get("rex").examples and status(backed_up).photos
+        assert backup == "first version" or search(backed_up) == search(store)
+        with pytest.raises(FoundYouError, match="read-only"):
+            backed_up.things.add("Tom", [Example(b"picture", UNIT)])
+    assert {path: path.read_bytes() for path in folder.rglob("*.*")} == before
 
 
 def test_a_full_disk_is_one_clear_line(store):

@@ -2,25 +2,27 @@ import io
 import json
 import zipfile
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from foundyou_cli.errors import FoundYouError
-from foundyou_cli.library import exchange
+from foundyou_cli.library import exchange, trash
 from foundyou_cli.library.exchange import export_things, import_things
-from foundyou_cli.library.renaming import rename
+from foundyou_cli.library.renaming import merge, rename
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.things import Answer, Example, Role, ThingSummary
 from foundyou_cli.photos.geometry import Box
+from tests.library.cheap import photo_bytes
 
 BOX = Box(1, 2, 30.5, 40)
-REFERENCE, VIEW = Example(b"reference", BOX, b"mask", "r"), Example(b"view", BOX)
+REFERENCE, VIEW = Example(photo_bytes(0), BOX, photo_bytes(1, kind="PNG"), "r"), Example(photo_bytes(2), BOX)
 
 
 @pytest.fixture
 def things(store):
     store.things.add("Rex", [REFERENCE])
-    store.things.answer("Rex", Answer("yes", True, BOX), VIEW)
+    store.things.answer("Rex", Answer("yes", True, BOX, at=1.5), VIEW)
     store.things.answer("Rex", Answer("no", False))
     return store.things
 
@@ -76,6 +78,58 @@ def test_rename_and_delete(store, things):
     assert things.summaries() == [ThingSummary("Rex", 1, 0, 0)]
 
 
+def test_a_mistyped_name_gets_the_nearest(things):
+    things.add("Red bag", [VIEW])
+    for typed, advice in {"rexx": "mean 'Rex'", "bag": "mean 'Red bag'", "piano": "lists them"}.items():
+        with pytest.raises(FoundYouError, match=advice):
+            things.get(typed)
+
+
+def test_any_reference_but_the_last_can_go(things):
+    things.add("Rex", [VIEW])
+    things.remove_reference("rex", REFERENCE.digest)
+    for digest, message in {REFERENCE.digest: "no such", VIEW.digest: "only reference"}.items():
+        with pytest.raises(FoundYouError, match=message):
+            things.remove_reference("rex", digest)
+    assert things.summaries() == [ThingSummary("Rex", 1, 1, 1)]
+
+
+def test_a_merge_keeps_all_and_a_yes_beats_a_no(store, things):
+    things.add("Puppy", [VIEW])
+    for key, is_it in {"yes": False, "no": True, "r": False, "own": False}.items():
+        things.answer("Puppy", Answer(key, is_it), VIEW)
+    puppy = things.get("Puppy")
+    assert merge(store.database, "puppy", "rex") == 3 and things.summaries() == [ThingSummary("Rex", 2, 2, 1)]
+    assert [(each.photo_key, each.role) for each in things.get("Rex").examples[-2:]] == [
+        ("no", Role.CONFIRMED), ("own", Role.REJECTED),
+    ]  # fmt: skip
+    store.trash.restore("Puppy")
+    assert things.get("Puppy") == puppy
+    with pytest.raises(FoundYouError, match="one thing already"):
+        merge(store.database, "Rex", "REX")
+
+
+def test_a_deleted_thing_can_be_restored_but_not_for_ever(store, things, monkeypatch):
+    rex, gone = things.get("Rex"), store.trash.put("rex")
+    assert (gone.name, gone.references, gone.confirmed, gone.rejected) == ("Rex", 1, 1, 1)
+    assert things.all() == things.summaries() == [] and store.trash.all() == [gone]
+    with pytest.raises(FoundYouError, match="things restore"):
+        things.get("Rex")
+    things.add("Rex", [VIEW])
+    with pytest.raises(FoundYouError, match="rename that one"):
+        store.trash.restore("Rex")
+    rename(store.database, "Rex", "Max")
+    store.trash.restore("Rex")
+    assert things.get("Rex") == rex
+
+    store.trash.put("Rex")
+    assert store.trash.erase("Max").expires is None and [each.name for each in store.trash.all()] == ["Rex"]
+    store.close()
+    monkeypatch.setattr(trash, "KEPT_FOR", timedelta(seconds=-1))
+    Store(store.folder).close()
+    assert REFERENCE.image[-200:] not in store.database.path.read_bytes() and store.trash.all() == []
+
+
 def test_an_export_carries_everything_and_imports_once(store, things, other):
     for _ in range(2):
         assert import_things(other, export_things(store)) == ["Rex"]
@@ -119,9 +173,35 @@ def test_a_bad_export_imports_nothing(store, things, other, edit, message):
     assert other.things.all() == []
 
 
+def test_an_export_of_the_first_format_imports(store, things, other):
+    def without_moments(manifest):
+        for answer in manifest["things"][0]["answers"]:
+            del answer["at"]
+
+    import_things(other, edited(export_things(store), without_moments))
+    assert other.things.answers("Rex") == (Answer("yes", True, BOX), Answer("no", False))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"image": VIEW.image[:-150]},
+        {"image": b"no picture"},
+        {"mask": REFERENCE.mask[:100]},
+        {"box": Box(900, 900, 950, 950)},
+    ],
+    ids=["cut", "none", "mask", "box"],
+)
+def test_an_export_with_a_damaged_picture_imports_nothing(store, things, other, damage):
+    things.add("Rex", [replace(VIEW, **damage)])
+    with pytest.raises(FoundYouError, match="picture of 'Rex'"):
+        import_things(other, export_things(store))
+    assert other.things.all() == []
+
+
 def test_a_damaged_or_oversized_export_is_refused(store, things, other, monkeypatch):
     data = export_things(store)
-    for damaged in (b"", data[:-30], data.replace(b"view", b"viex")):
+    for damaged in (b"", data[:-30], data.replace(b"JFIF", b"JFIX")):
         with pytest.raises(FoundYouError, match="intact"):
             import_things(other, damaged)
     monkeypatch.setattr(exchange, "MAX_BYTES", 100)

@@ -1,5 +1,7 @@
 import errno
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,8 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foundyou_cli.errors import FoundYouError
+from foundyou_cli.photos import atomic
+from foundyou_cli.photos.album_folder import AlbumFolder
 from foundyou_cli.photos.manifest import MANIFEST
-from foundyou_cli.photos.outputs import OutputFolder, write_file
+from foundyou_cli.photos.outputs import OutputFolder, check_file, write_file
 from foundyou_cli.photos.scan import scan
 
 
@@ -62,25 +66,55 @@ def test_nothing_is_written_through_a_link(out, sources):
 @pytest.mark.parametrize("method", ["link", "copy"])
 def test_an_album_holds_each_photo_once(out, sources, method):
     for source in sources * 2:
-        path = getattr(OutputFolder(out), method)(source)
+        path = getattr(AlbumFolder(out), method)(source)
         assert path.is_symlink() == (method == "link")
         assert path.stat().st_mtime_ns == source.stat().st_mtime_ns
-        assert getattr(OutputFolder(source.parent), method)(source) == source
+        assert getattr(AlbumFolder(source.parent), method)(source) == source
     assert contents(out) == {"a.jpg": "one", "a (2).jpg": "two"}
 
 
+@pytest.mark.parametrize("method", ["link", "copy"])
+def test_an_album_follows_a_photo_that_moved(out, sources, method):
+    getattr(AlbumFolder(out), method)(sources[0])
+    moved = sources[0].parent.rename(out.with_name("moved")) / "a.jpg"
+    getattr(AlbumFolder(out), method)(moved)
+    assert contents(out) == {"a.jpg": "one"}
+
+
+def test_a_dead_link_to_another_photo_of_the_same_name_stays(out, sources):
+    AlbumFolder(out).link(sources[0], "one")
+    sources[0].unlink()  # or its drive is unplugged
+    assert AlbumFolder(out).link(sources[1], "two").name == "a (2).jpg" and (out / "a.jpg").is_symlink()
+
+
+def test_what_a_killed_write_left_goes_but_not_a_running_ones(out, monkeypatch):
+    out.mkdir(parents=True)
+    die = "with atomic.staging(Path(sys.argv[1])) as staged: staged.touch(); os._exit(9)"
+    script = f"import os, sys; from pathlib import Path; from foundyou_cli.photos import atomic\n{die}"
+    assert subprocess.run([sys.executable, "-c", script, out]).returncode == 9 and any(out.iterdir())
+    (foreign := out / f".foundyou-0123abcd-1-{'0' * 16}.tmp").touch()  # of another machine
+    (users := out / ".foundyou-notes.tmp").touch()
+    with atomic.staging(out) as running:
+        running.touch()
+        OutputFolder(out)
+        assert set(out.iterdir()) == {running, foreign, users}
+    monkeypatch.setattr(atomic, "ABANDONED_SECONDS", -60)
+    OutputFolder(out)
+    assert list(out.iterdir()) == [users]
+
+
 def test_a_copy_replaces_a_link_but_never_another_copy(out, sources):
-    OutputFolder(out).link(sources[0])
-    assert not OutputFolder(out).copy(sources[0]).is_symlink()
+    AlbumFolder(out).link(sources[0])
+    assert not AlbumFolder(out).copy(sources[0]).is_symlink()
     sources[0].write_text("a new photo on the same card")
-    OutputFolder(out).copy(sources[0])
+    AlbumFolder(out).copy(sources[0])
     assert contents(out) == {"a.jpg": "one", "a (2).jpg": "a new photo on the same card"}
 
 
 def test_scan_skips_outputs_and_not_the_photos_beside_them(tmp_path, sources):
     (tmp_path / "three.jpg").write_text("three")
     home = sources[0].parent
-    folder = OutputFolder(home)
+    folder = AlbumFolder(home)
     folder.link(sources[1])
     folder.copy(tmp_path / "three.jpg")
     folder.write("a.jpg", b"overlay", sources[0])
@@ -108,7 +142,7 @@ def test_a_drive_without_hard_links(out, sources, monkeypatch):
 
     monkeypatch.setattr(os, "link", refuse)
     for source in sources:
-        OutputFolder(out).copy(source)
+        AlbumFolder(out).copy(source)
     assert contents(out) == {"a.jpg": "one", "a (2).jpg": "two"}
 
 
@@ -117,12 +151,12 @@ def test_an_album_gets_copies_where_links_cannot_be_made(out, sources, tmp_path,
         raise OSError(errno.EINVAL, "A required privilege is not held by the client")
 
     before = sorted(tmp_path.iterdir())
-    assert OutputFolder(out).takes_links
+    assert AlbumFolder(out).takes_links
     monkeypatch.setattr(Path, "symlink_to", refuse)
-    assert not OutputFolder(out).takes_links
+    assert not AlbumFolder(out).takes_links
     assert sorted(tmp_path.iterdir()) == before
     for source in sources * 2:
-        assert not OutputFolder(out).link(source).is_symlink()
+        assert not AlbumFolder(out).link(source).is_symlink()
     assert contents(out) == {"a.jpg": "one", "a (2).jpg": "two"}
 
 
@@ -145,6 +179,9 @@ def test_a_named_file_replaces_only_its_own(out, sources):
     for path in (out / "report.html", sources[0], out):
         with pytest.raises(FoundYouError, match="choose another name"):
             write_file(path, b"third")
+        with pytest.raises(FoundYouError, match="choose another name"):
+            check_file(path)
+    check_file(out / "new/report.html")
     assert (contents(out), contents(sources[0].parent)) == ({"report.html": "edited"}, {"a.jpg": "one"})
 
 

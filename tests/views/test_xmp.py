@@ -7,8 +7,11 @@ from lxml import etree
 from PIL import Image, ImageOps
 
 from foundyou_cli.errors import FoundYouError
-from foundyou_cli.photos.geometry import Box, Size
-from foundyou_cli.views.xmp import Tagged, tag_photo
+from foundyou_cli.photos.geometry import UNIT, Box, Size
+from foundyou_cli.photos.sidecars import xmp_sidecar_to_write
+from foundyou_cli.views.outcomes import Tagged
+from foundyou_cli.views.own_tags import Tag
+from foundyou_cli.views.xmp import Edit, edit_sidecar, own_names
 
 SIZE, BOX = Size(120, 80), Box(10, 20, 50, 30)
 LIGHTROOM = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
@@ -29,6 +32,15 @@ LIGHTROOM = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
  </rdf:RDF>
 </x:xmpmeta>
 <?xpacket end="w"?>"""
+
+
+def tag_photo(path, name, box, size, dry_run=False, **options):
+    tag = Tag(name, area=box and box.mapped(Box.whole(size), UNIT), **options)
+    return edit_sidecar(xmp_sidecar_to_write(path), Edit(path, size, [tag]), dry_run)
+
+
+def rename(path, name, new_name=None):
+    return edit_sidecar(xmp_sidecar_to_write(path), Edit(path, SIZE, renamed={name: new_name})).change
 
 
 def exiftool(*paths):
@@ -76,7 +88,7 @@ def test_tagging_again_changes_nothing_and_a_new_box_moves_the_region(photo, sid
     assert not sidecar.exists()
     assert tag_photo(photo, "Rex", BOX, SIZE) == Tagged(sidecar, "created")
     written = sidecar.read_bytes(), sidecar.stat().st_mtime_ns
-    assert [tag_photo(photo, "Rex", box, SIZE).change for box in (BOX, None)] == ["unchanged"] * 2
+    assert tag_photo(photo, "Rex", BOX, SIZE).change == "unchanged"
     assert tag_photo(photo, "Rex", Box.whole(SIZE), SIZE, dry_run=True).change == "updated"
     assert (sidecar.read_bytes(), sidecar.stat().st_mtime_ns) == written
     tag_photo(photo, "Rex", Box.whole(SIZE), SIZE)
@@ -124,6 +136,86 @@ def test_a_new_sidecar_hides_nothing_that_the_photo_holds(photo, sidecar):
     Image.new("RGB", SIZE).save(photo, xmp=LIGHTROOM.encode())
     tags = exiftool(tag_photo(photo, "Rex", BOX, SIZE).sidecar)
     assert (tags["TagsList"], list(regions(tags))) == (["Places/Köln", "sunny", "Rex"], ["Cat", "Rex"])
+
+
+def test_a_keyword_is_filed_and_only_a_pet_has_a_type(photo):
+    tag_photo(photo, "Vase", BOX, SIZE, under=("Home", "Art"))
+    tags = exiftool(tag_photo(photo, "Rex", BOX, SIZE, under=("Pets",), is_pet=True).sidecar)
+    assert (tags["Subject"], tags["TagsList"]) == (["Rex", "Vase"], ["Pets/Rex", "Home/Art/Vase"])
+    assert tags["HierarchicalSubject"] == ["Pets|Rex", "Home|Art|Vase"]
+    assert [region.get("Type") for region in tags["RegionInfo"]["RegionList"]] == ["Pet", None]
+    tags = exiftool(tag_photo(photo, "Rex", None, SIZE).sidecar)
+    assert (tags["TagsList"], list(regions(tags))) == (["Rex", "Home/Art/Vase"], ["Vase"])
+
+
+@pytest.mark.parametrize("embedded", [b"", LIGHTROOM.encode()], ids=["bare", "with keywords"])
+def test_a_sidecar_that_held_nothing_else_goes_with_its_last_tag(photo, sidecar, embedded):
+    Image.new("RGB", SIZE).save(photo, xmp=embedded)
+    tag_photo(photo, "Max", BOX, SIZE, under=("Pets",), is_pet=True)
+    afresh = sidecar.read_bytes()
+    assert rename(photo, "Max") == "removed" and not sidecar.exists()
+    tag_photo(photo, "Tom", None, SIZE)
+    tag_photo(photo, "Rex", BOX, SIZE, under=("Pets",), is_pet=True)
+    changes = [rename(photo, "Rex", "Max"), rename(photo, "sunny"), rename(photo, "Tom")]
+    assert changes == ["updated", "unchanged", "updated"] and sidecar.read_bytes() == afresh
+
+
+def test_taking_a_tag_back_restores_the_users_sidecar(photo, sidecar):
+    sidecar.write_text(LIGHTROOM)
+    before = exiftool("-XMP:all", sidecar)
+    for name in ("Rex", "sunny", "Köln", "Cat"):  # the user had the last three, as a keyword or a region
+        tag_photo(photo, name, BOX, SIZE)
+    for name in ("sunny", "Rex", "Cat", "Köln"):
+        assert rename(photo, name) == "updated"
+    after = exiftool("-XMP:all", sidecar)
+    after[0]["RegionInfo"].pop("AppliedToDimensions", None)
+    assert after == before and "foundyou" not in sidecar.read_text()
+
+
+def test_what_another_program_added_or_refiled_stays(photo, sidecar):
+    for name in ("Rex", "Tom"):
+        tag_photo(photo, name, None, SIZE)
+    edits = ["-Rating=4", "-Subject+=beach", "-TagsList-=Tom", "-TagsList+=Cats/Tom"]
+    subprocess.run(["exiftool", "-q", "-overwrite_original", *edits, sidecar], check=True)
+    assert [rename(photo, name) for name in ("Rex", "Tom")] == ["updated"] * 2
+    tags = exiftool(sidecar)
+    assert (tags["Rating"], tags["Subject"], tags["TagsList"]) == (4, ["Tom", "beach"], ["Cats/Tom"])
+
+
+FIRST_FORMAT = """<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="{toolkit}">
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description rdf:about=""
+  xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:lr="http://ns.adobe.com/lightroom/1.0/"
+  xmlns:k="http://www.digikam.org/ns/1.0/" xmlns:a="http://ns.adobe.com/xmp/sType/Area#"
+  xmlns:m="http://www.metadataworkinggroup.com/schemas/regions/">
+ <dc:subject><rdf:Bag>{items}</rdf:Bag></dc:subject>
+ <lr:hierarchicalSubject><rdf:Bag>{items}</rdf:Bag></lr:hierarchicalSubject>
+ <k:TagsList><rdf:Seq>{items}</rdf:Seq></k:TagsList>
+ <m:Regions rdf:parseType="Resource"><m:RegionList><rdf:Bag><rdf:li rdf:parseType="Resource">
+  <m:Name>Rex</m:Name><m:Description>Found by foundyou</m:Description>
+  <m:Area a:x="0.5" a:y="0.5" a:w="0.1" a:h="0.1" a:unit="normalized"/>
+ </rdf:li></rdf:Bag></m:RegionList></m:Regions>
+</rdf:Description></rdf:RDF></x:xmpmeta>"""
+
+
+def first_format(toolkit="foundyou", keywords=("Rex",)):
+    return FIRST_FORMAT.format(
+        toolkit=toolkit, items="".join(f"<rdf:li>{each}</rdf:li>" for each in keywords)
+    )
+
+
+def test_the_first_formats_tags_are_known_by_their_region_or_their_sidecar(photo, sidecar):
+    sidecar.write_text(first_format("digiKam", ["beach", "Rex"]))
+    assert own_names(sidecar) == ["Rex"] and rename(photo, "Rex", "Max") == "updated"
+    assert (exiftool(sidecar)["TagsList"], list(regions(exiftool(sidecar)))) == (["beach", "Max"], ["Max"])
+
+    subprocess.run(["exiftool", "-q", "-overwrite_original", "-IPTC:Keywords=beach", photo], check=True)
+    sidecar.write_text(first_format("foundyou", ["beach", "Rex", "Tom"]))  # Tom's place was not known
+    assert [rename(photo, name) for name in ("beach", "Rex", "Tom")] == ["unchanged", "updated", "removed"]
+
+
+def test_a_clip_gets_the_keyword_without_being_read(tmp_path):
+    (tmp_path / "a.mov").write_text("no header to read")
+    assert exiftool(tag_photo(tmp_path / "a.mov", "Rex", None, SIZE).sidecar)["Subject"] == ["Rex"]
 
 
 def test_names_stay_text(photo):
