@@ -41,9 +41,9 @@ class OutputFolder:
 
     def write(self, name: str, data: bytes, source: Path) -> Path:
         """Save what was made from `source`, in place of what the same call saved before."""
-        slot = slot_for("write", name, os.path.realpath(source))
+        slot = _slot("write", name, os.path.realpath(source))
         with self._lock, told_plainly(f"write to {self.folder}", ELSEWHERE):
-            return self._save(data, slot, spellings(name))
+            return self._save(data, slot, _spellings(name))
 
     def _save(self, data: bytes, slot: str, names: Iterator[str]) -> Path:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -96,7 +96,7 @@ def write_file(path: Path, data: bytes) -> None:
     folder = OutputFolder(path.parent)
     with told_plainly(f"write {path}", ANOTHER_NAME):
         _refuse_foreign(folder, path)
-        folder._save(data, slot_for("file", path.name), iter([path.name]))
+        folder._save(data, _slot("file", path.name), iter([path.name]))
 
 
 def nearest_folder(folder: Path) -> Path:
@@ -107,7 +107,7 @@ def nearest_folder(folder: Path) -> Path:
 
 
 def _refuse_foreign(folder: OutputFolder, path: Path) -> None:
-    if os.path.lexists(path) and not any(folder._untouched(slot_for("file", path.name))):
+    if os.path.lexists(path) and not any(folder._untouched(_slot("file", path.name))):
         raise FoundYouError(
             f"{path} exists and is not foundyou's to replace: remove it, or choose another name"
         )
@@ -118,11 +118,11 @@ def file_name_part(text: str) -> str:
     return re.sub(r'^[. -]|[\x00-\x1f\x7f<>:"/\\|?*]', "_", text)[:PART_CHARACTERS]
 
 
-def slot_for(*request: str) -> str:
+def _slot(*request: str) -> str:
     return bytes_key(os.fsencode("\0".join(request)))
 
 
-def spellings(name: str) -> Iterator[str]:
+def _spellings(name: str) -> Iterator[str]:
     """`name`, then "name (2)" and so on, each one a single file name that fits."""
     stem, suffix = os.path.splitext(name.replace("/", "_").replace(os.sep, "_"))  # noqa: PTH122
     if len(suffix) > TAIL_CHARACTERS:

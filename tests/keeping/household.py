@@ -86,7 +86,7 @@ class Household:
             self._moved(path, new / path.name)
 
     def remove_file(self):
-        """One of a picture's files, but not its last, which an album of copies would then be right to keep."""
+        """Not a picture's last, which an album of copies would be right to keep."""
         path = self._any_file()
         if list(self.files.values()).count(self.files[path]) > 1 and path not in self.with_sidecar:
             self.library.index()  # a copy that the library never saw beside its original may be out of reach
@@ -210,7 +210,7 @@ class Household:
 
 
 def _albums(home):
-    """A link by its name and target. A copy keeps the name that it was made under, so only its bytes count."""
+    """A link by its name and target. A copy keeps its first name, so only its bytes count."""
     entries = [path for path in home.glob("albums/*/*") if not path.name.startswith(".")]
     links = {
         path.relative_to(home): path.readlink().relative_to(home) for path in entries if path.is_symlink()
