@@ -31,6 +31,10 @@ class AlbumOptions:
     top_k: int | None = None
     exhaustive: bool = False
 
+    def __post_init__(self) -> None:
+        for when in filter(None, (self.since, self.until)):
+            period(when)  # a bad date is refused before it is stored
+
     @property
     def scope(self) -> Scope:
         return Scope(
@@ -117,7 +121,7 @@ class Kept:
     def keep_tags(self, name: str, tagging: Tagging) -> None:
         with self._database.writing() as sql:
             _write_tagging(sql, thing := thing_id(sql, name), tagging)
-            sql.execute("DELETE FROM former_names WHERE name = ?", (name_of(sql, thing),))
+            reclaim_name(sql, thing)
 
     def stop_tags(self, name: str) -> None:
         """`name` is spelled as in sidecars, and need not be a thing's."""
@@ -152,6 +156,11 @@ class Kept:
 
 def retire_name(sql: Sql, name: str, thing: int | None) -> None:
     sql.execute("INSERT OR REPLACE INTO former_names VALUES (?, ?)", (name, thing))
+
+
+def reclaim_name(sql: Sql, thing: int) -> None:
+    """Tags of its name are this thing's from now on, whoever had the name before."""
+    sql.execute("DELETE FROM former_names WHERE name = ?", (name_of(sql, thing),))
 
 
 def hand_over(sql: Sql, source: int, target: int) -> None:

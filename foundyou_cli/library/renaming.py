@@ -2,7 +2,7 @@
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.database import Database, Sql
-from foundyou_cli.library.kept import hand_over, retire_name
+from foundyou_cli.library.kept import hand_over, reclaim_name, retire_name
 from foundyou_cli.library.thing_names import find_id, name_of, spellings, thing_id
 from foundyou_cli.library.trash import discard
 
@@ -17,7 +17,7 @@ def rename(database: Database, name: str, new_name: str) -> None:
             )
         retire_name(sql, name_of(sql, thing), thing)
         sql.execute("UPDATE things SET name = ?, folded = ? WHERE id = ?", (*spellings(new_name), thing))
-        sql.execute("DELETE FROM former_names WHERE name = ? AND thing_id = ?", (name_of(sql, thing), thing))
+        reclaim_name(sql, thing)
 
 
 def merge(database: Database, name: str, into: str) -> int:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.database import Database, Sql
-from foundyou_cli.library.kept import retire_name
+from foundyou_cli.library.kept import reclaim_name, retire_name
 from foundyou_cli.library.thing_names import find_id, name_of, spellings, thing_id
 
 KEPT_FOR = timedelta(days=30)
@@ -54,7 +54,7 @@ class Trash:
             if find_id(sql, name):
                 raise FoundYouError(f"another thing is called {name!r} now: rename that one first")
             sql.execute("UPDATE things SET deleted = NULL WHERE id = ?", (thing,))
-            sql.execute("DELETE FROM former_names WHERE name = ?", (name_of(sql, thing),))
+            reclaim_name(sql, thing)
 
     def expire(self) -> None:
         oldest = time.time() - KEPT_FOR.total_seconds()

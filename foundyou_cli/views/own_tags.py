@@ -6,6 +6,7 @@ The packet itself says which they are, so that this holds after a move, and on a
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
@@ -15,16 +16,14 @@ from foundyou_cli.views import rdf
 from foundyou_cli.views.xmp_packet import (
     FLAT,
     KEYWORD_LISTS,
-    LIGHTROOM,
     LISTS,
     REGIONS,
     SEPARATORS,
     Packet,
-    spelled,
 )
 
 OWN_REGION = "Found by foundyou"  # a region's description
-TAGS = "foundyou:Tags"  # for each, its name, its parents, and the lists that lacked its keyword
+TAGS = "foundyou:Tags"  # a `_Record` for each
 MADE = "foundyou:MadeLists"  # those that the packet lacked
 
 
@@ -36,6 +35,15 @@ class Tag:
     is_pet: bool = False
 
 
+class _Record(NamedTuple):
+    """Its fields are those of the XMP struct."""
+
+    Name: str
+    Under: str = ""  # its parents, parted by bars
+    Lists: str = ""  # those that lacked the keyword
+    Parents: str = ""  # those that the flat list lacked
+
+
 class OwnTags:
     def __init__(self, packet: Packet, header: Header) -> None:
         """`header` is the photo's, whose own keywords and regions a sidecar has to repeat."""
@@ -44,8 +52,8 @@ class OwnTags:
     def read(self) -> list[Tag]:
         regions = {rdf.field(each, "mwg-rs:Name"): each for each in self._regions()}
         return [
-            Tag(name, under, *(_place(regions[name]) if name in regions else (None, False)))
-            for name, (under, _) in self._records().items()
+            Tag(name, _levels(record.Under), *(_place(regions[name]) if name in regions else (None, False)))
+            for name, record in self._records().items()
         ]
 
     def write(self, tags: Iterable[Tag], size: Size | None) -> bool:
@@ -62,17 +70,21 @@ class OwnTags:
         self._repeat_photo(packet)
         records = []
         for tag in tags:
+            # Lightroom and darktable put a keyword's parents in the flat list too.
+            parents = [level for level in dict.fromkeys(tag.under) if not packet.has_keyword(FLAT, level)]
+            for level in parents:
+                packet.add_keyword(FLAT, [level])
             lists = [name for name in KEYWORD_LISTS if not packet.has_keyword(name, tag.name)]
             for name in lists:
                 packet.add_keyword(name, (*tag.under, tag.name))
             # A region that someone else drew for that name stays, alone.
             if tag.area and all(rdf.field(each, "mwg-rs:Name") != tag.name for each in packet.regions()):
                 _describe(packet.add_region(size), tag.name, tag.area, tag.is_pet)
-            records.append((tag.name, spelled(tag.under, LIGHTROOM), " ".join(lists)))
+            records.append(_Record(tag.name, "|".join(tag.under), " ".join(lists), "|".join(parents)))
         holder = rdf.array(packet.add(TAGS))
         for record in records:
             struct = rdf.add_struct(holder, "rdf:li")
-            for key, value in zip(("Name", "Under", "Lists"), record, strict=True):
+            for key, value in record._asdict().items():
                 if value:
                     rdf.add(struct, f"foundyou:{key}").text = value
         if made := [name for name in lacking if packet.find(name) is not None]:
@@ -83,17 +95,19 @@ class OwnTags:
         if not records:
             return
         made = LISTS if packet.is_own else [name for name in LISTS if name in (packet.text(MADE) or "")]
-        for keyword, (under, lists) in records.items():
-            for name in (name for name in SEPARATORS if name in lists):
-                packet.remove_keyword(name, (*under, keyword))
-            # One that the user has filed elsewhere since is theirs.
-            if FLAT in lists and not any(packet.has_keyword(name, keyword) for name in SEPARATORS):
-                packet.remove_keyword(FLAT, [keyword])
+        for record in records.values():
+            for name in (name for name in SEPARATORS if name in record.Lists):
+                packet.remove_keyword(name, (*_levels(record.Under), record.Name))
+        for record in records.values():
+            for word in (*_levels(record.Parents), *([record.Name] if FLAT in record.Lists else [])):
+                if not packet.has_level(word):  # else the user has filed something there since
+                    packet.remove_keyword(FLAT, [word])
         for region in self._regions():
             rdf.remove(region)
         is_first_format = packet.find(TAGS) is None
         packet.remove(TAGS)
         packet.remove(MADE)
+        packet.drop_own_namespace()
         self._drop_repeats(made)
         for name in LISTS if is_first_format else made:
             if not packet.contents(name):
@@ -114,22 +128,21 @@ class OwnTags:
         packet.inherit(self._header.xmp)
         packet.complete_lists(self._header.iptc_keywords)
 
-    def _records(self) -> dict[str, tuple[tuple[str, ...], str]]:
-        """For each name, its parents and the lists to which foundyou added it."""
+    def _records(self) -> dict[str, _Record]:
         packet, records = self._packet, {}
         for item in rdf.items(packet.find(TAGS)):
-            name, under, lists = (rdf.field(item, f"foundyou:{key}") for key in ("Name", "Under", "Lists"))
-            if name:
-                records[name] = tuple(under.split("|") if under else ()), lists or ""
+            record = _Record(*(rdf.field(item, f"foundyou:{key}") or "" for key in _Record._fields))
+            if record.Name:
+                records[record.Name] = record
         # Format 1 kept no record. Its tags are known by their region, or by a sidecar that it made.
         drawn = [rdf.field(each, "mwg-rs:Name") or "" for each in self._regions()]
         unsigned = packet.keywords(FLAT) if packet.is_own and not records else []
         if unrecorded := [name for name in (*drawn, *unsigned) if name and name not in records]:
             self._repeat_photo(photo := Packet())
             for name in unrecorded:
-                is_photos = name in photo.keywords(FLAT) or photo.has_keyword(LIGHTROOM, name)
+                is_photos = photo.has_keyword(FLAT, name) or photo.has_level(name)
                 if name in drawn or not is_photos:
-                    records[name] = (), "" if is_photos else " ".join(KEYWORD_LISTS)
+                    records[name] = _Record(name, Lists="" if is_photos else " ".join(KEYWORD_LISTS))
         return records
 
     def _regions(self) -> list[Element]:
@@ -140,8 +153,12 @@ class OwnTags:
     def _summary(self) -> list[object]:
         return [
             *map(self._packet.contents, LISTS),
-            {name: under for name, (under, _) in self._records().items()},
+            {name: record.Under for name, record in self._records().items()},
         ]
+
+
+def _levels(text: str) -> tuple[str, ...]:
+    return tuple(text.split("|")) if text else ()
 
 
 def _describe(region: Element, name: str, area: Box, is_pet: bool) -> None:

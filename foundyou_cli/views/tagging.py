@@ -25,7 +25,8 @@ Owners = Mapping[str, str | None]  # for a name in sidecars, the thing that it s
 def owners(store: Store) -> dict[str, str | None]:
     """A name that is not here is another library's, and its tags are left alone."""
     names = [each.name for each in store.things.summaries()]
-    return {name: name for name in names} | store.kept.former_names()
+    tagged = {name: name for name in store.kept.taggings()}
+    return {name: name for name in names} | store.kept.former_names() | tagged
 
 
 class Tagger:

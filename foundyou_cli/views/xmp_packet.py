@@ -68,6 +68,11 @@ class Packet:
         for description in self._rdf.iterfind("*"):
             description.attrib.pop(full_name(name), None)
 
+    def drop_own_namespace(self) -> None:
+        """Other programs move its declaration up, where it would outlast its use."""
+        others = {prefix for each in self._tree.iter("*") for prefix in each.nsmap if prefix} - {"foundyou"}
+        etree.cleanup_namespaces(self._tree, keep_ns_prefixes=sorted(others))
+
     def inherit(self, embedded: bytes) -> None:
         """Take over the photo's own keywords and regions, which the sidecar's would otherwise hide."""
         with suppress(ValueError):
@@ -92,14 +97,23 @@ class Packet:
     def keyword_paths(self) -> list[list[str]]:
         """Every keyword as its levels. A flat one counts unless it is a level of another."""
         paths = [text.split(mark) for name, (mark, _) in SEPARATORS.items() for text in self.keywords(name)]
-        levels = {level for path in paths for level in path}
-        return paths + [[text] for text in self.keywords(FLAT) if text not in levels]
+        return paths + [[text] for text in self.keywords(FLAT) if not self.has_level(text)]
 
     def has_keyword(self, name: str, keyword: str) -> bool:
         """Wherever it is filed: "Pets|Rex" is the keyword Rex."""
-        texts = self.keywords(name)
-        leaves = [text.rpartition(SEPARATORS[name][0])[2] for text in texts] if name in SEPARATORS else texts
-        return spelled([keyword], name) in leaves
+        if name == FLAT:
+            return bool(_spellings([keyword], FLAT) & set(self.keywords(FLAT)))
+        return spelled([keyword], name) in (
+            text.rpartition(SEPARATORS[name][0])[2] for text in self.keywords(name)
+        )
+
+    def has_level(self, keyword: str) -> bool:
+        """Whether a hierarchical list names it, as a keyword or as a parent."""
+        return any(
+            spelled([keyword], name) in text.split(mark)
+            for name, (mark, _) in SEPARATORS.items()
+            for text in self.keywords(name)
+        )
 
     def add_keyword(self, name: str, levels: Sequence[str]) -> None:
         found = self.find(name)
@@ -107,7 +121,7 @@ class Packet:
 
     def remove_keyword(self, name: str, levels: Sequence[str]) -> None:
         for item in rdf.items(self.find(name)):
-            if item.text == spelled(levels, name):
+            if item.text in _spellings(levels, name):
                 rdf.remove(item)
 
     def regions(self) -> list[Element]:
@@ -127,7 +141,9 @@ class Packet:
     def contents(self, name: str) -> list[str]:
         """What one of `LISTS` says, however it is written."""
         if name != REGIONS:
-            return sorted(self.keywords(name))
+            return sorted(
+                spelled([text], LIGHTROOM) if name == FLAT else text for text in self.keywords(name)
+            )
         return sorted(" ".join(sorted(_values(region))) for region in self.regions())
 
     def _description(self) -> Element:
@@ -140,6 +156,11 @@ def spelled(levels: Sequence[str], list_name: str) -> str:
         return levels[-1]
     separator, look_alike = SEPARATORS[list_name]
     return separator.join(level.replace(separator, look_alike) for level in levels)
+
+
+def _spellings(levels: Sequence[str], list_name: str) -> set[str]:
+    """darktable writes the flat list anew, from the levels of Lightroom's."""
+    return {spelled(levels, list_name), *([spelled(levels[-1:], LIGHTROOM)] if list_name == FLAT else [])}
 
 
 def _values(struct: Element) -> list[str]:

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import shutil
@@ -109,6 +110,11 @@ def test_odd_names_stay_text_and_a_shell_can_open_them(foundyou, cup, demo, tmp_
         ("segment CUP CUP --mask CUP --point 5,5", "drop its box and points"),
         ("search ...", "give some words"),
         ("things import CUP", "export"),
+        ("find CUP --pick --library empty", "the library is empty"),
+        ("find CUP --pick --in . --since 2024 --until 2020", "swap them"),
+        ("find CUP --pick --report CUP", "not foundyou's to replace"),
+        ("confirm nobody CUP --pick", "no thing is called"),
+        ("inventory", "nothing has a name"),
     ],
 )
 def test_bad_input_gets_one_line(foundyou, demo, demo_library, line, complaint):
@@ -132,3 +138,64 @@ def test_a_closed_pipe_still_fills_the_album_and_a_rejected_link_leaves_it(
     demo_library.reject("cup", demo.photos / "launch.jpg")
     foundyou("find", "--thing", "cup", "--album", "a")
     assert not (tmp_path / "a/launch.jpg").is_symlink() and (demo.photos / "launch.jpg").exists()
+
+
+def test_sync_tells_what_is_new_and_then_is_silent_and_loads_no_network(
+    foundyou, demo, demo_library, tmp_path
+):
+    photos = tmp_path / "photos"
+    photos.mkdir()
+    shutil.copy(demo.photos / "launch.jpg", photos)
+    demo_library.index(photos)
+    demo_library.forget(demo.photos)
+    demo_library.remember("cup", demo.cup)
+    demo_library.album("cup", tmp_path / "album")
+    demo_library.tag("cup")
+    shutil.copy(demo.photos / "portrait.jpg", photos)
+    assert foundyou("sync").stdout.splitlines() == [
+        "Photos: 1 added",
+        "cup: 1 new photo, 2 in all",
+        f"  {photos}/portrait.jpg",
+        f"Album {tmp_path}/album: 1 added",
+        "Sidecars: 1 created",
+    ]
+    quiet = foundyou("sync", prefix=["env", "PYTHONPROFILEIMPORTTIME=1"])
+    imported = {line.rpartition("| ")[2].strip() for line in quiet.stderr.splitlines()}
+    assert quiet.stdout == "" and all(line.startswith("import time") for line in quiet.stderr.splitlines())
+    assert "lxml.etree" in imported and not imported & {
+        "torch",
+        "openvino",
+        "faiss",
+        "foundyou_cli.search.find",
+    }
+
+    assert foundyou("things", "delete", "cup").stdout.splitlines()[1:3] == [
+        "Sidecars: 2 removed", "Deleted cup: 1 reference, 0 confirmed, 0 rejected.",
+    ]  # fmt: skip
+    foundyou("things", "restore", "cup")
+    (shown,) = records(foundyou("things", "show", "CUP", "--json"))
+    assert [each["folder"] for each in shown["albums"]] == [str(tmp_path / "album")] and shown["tagged"]
+    assert len(foundyou("untag", "cup").stdout.splitlines()) == 2 and not list(photos.glob("*.xmp"))
+    (synced,) = records(foundyou("sync", "--json"))
+    assert synced["things"] == [{"name": "cup", "matches": 2, "new": [], "waiting": 0}]
+
+
+def rows(path):
+    assert path.read_bytes().startswith(b"\xef\xbb\xbf")
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def test_reports_and_tables_keep_a_name_text_and_say_where_they_are(foundyou, demo, demo_library, tmp_path):
+    name = "=1+1 <b>/Zoë"
+    demo_library.remember(name, demo.cup)
+    run = foundyou("find", "--thing", name, "--limit", "2", "--csv", "f.csv", "--report", "f.html")
+    assert [row["thing"] for row in rows(tmp_path / "f.csv")] == [f"'{name}"] * 2
+    assert f"Wrote {tmp_path}/f.html" in run.stderr and "Only part" in (tmp_path / "f.html").read_text()
+
+    run = foundyou("inventory", "--csv", "i.csv", "--report", "i.html", "--cutouts", "c", "--limit", "1")
+    (row,) = rows(tmp_path / "i.csv")
+    assert (row["thing"], row["photos"], row["last_seen"]) == (f"'{name}", "3", "2023-05-17 09:30:00")
+    assert run.stdout == f"{name}: 3 photos, from 2021-05-17 to 2023-05-17\n"
+    page = (tmp_path / "i.html").read_text()
+    assert "=1+1 &lt;b&gt;/Zoë" in page and page.count("data:image/webp") == 1
+    assert [path.name.partition(".")[0] for path in tmp_path.glob("c/*.png")] == ["=1+1 _b__Zoë"]

@@ -90,6 +90,15 @@ def test_tags_and_links_follow_each_change_at_once(home):
     assert tags(home) == {}
 
 
+def test_two_things_can_swap_their_names(home):
+    home.library.tag("Bag")
+    home.library.far_down = {"a.jpg", "c.jpg", "d.jpg"}
+    for names in (("Rex", "Other"), ("Bag", "Rex"), ("Other", "Bag")):
+        home.library.rename(*names)
+    assert {each.change for each in home.library.sync().sidecars} == {"unchanged"}
+    assert tags(home) == {"a": ["Bag"], "b": ["Bag", "Rex"], "c": ["Rex"], "d": ["Bag"]}
+
+
 def test_only_an_animal_gets_a_region_unless_asked(home):
     home.library.tag("Bag")
     assert ">Pet<" in (home.photos / "a.jpg.xmp").read_text()

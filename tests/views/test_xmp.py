@@ -141,7 +141,10 @@ def test_a_new_sidecar_hides_nothing_that_the_photo_holds(photo, sidecar):
 def test_a_keyword_is_filed_and_only_a_pet_has_a_type(photo):
     tag_photo(photo, "Vase", BOX, SIZE, under=("Home", "Art"))
     tags = exiftool(tag_photo(photo, "Rex", BOX, SIZE, under=("Pets",), is_pet=True).sidecar)
-    assert (tags["Subject"], tags["TagsList"]) == (["Rex", "Vase"], ["Pets/Rex", "Home/Art/Vase"])
+    assert (tags["Subject"], tags["TagsList"]) == (
+        ["Pets", "Rex", "Home", "Art", "Vase"],
+        ["Pets/Rex", "Home/Art/Vase"],
+    )
     assert tags["HierarchicalSubject"] == ["Pets|Rex", "Home|Art|Vase"]
     assert [region.get("Type") for region in tags["RegionInfo"]["RegionList"]] == ["Pet", None]
     tags = exiftool(tag_photo(photo, "Rex", None, SIZE).sidecar)
