@@ -42,7 +42,7 @@ class SidecarSurvey:
         self.sidecars: list[Sidecar] = []
         places = folders(store.database) if beside is None else {path.parent: True for path in beside}
         self.is_complete = self._is_whole and all(places.values())  # then no other sidecar has a tag
-        for folder in (folder for folder, is_online in places.items() if is_online):
+        for folder in places:  # also one that counts as unplugged: some of its files may be there
             try:
                 self._list(folder)
             except (FileNotFoundError, NotADirectoryError):
