@@ -19,6 +19,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does, and before NumPy loads
 
 from benchmarks.bursts import make_bursts
+from benchmarks.mixed import make_mixed
 from benchmarks.pasted import make_pasted
 from benchmarks.stability import score_stability
 from foundyou_cli.api import open_models
@@ -69,6 +70,7 @@ ROWS = {
     "things-3": Row("things", shots=3),
     **{f"{name}-deep": Row(name, deep=True) for name in SETS},
     **{f"masks-{kind}": Row("masks", Protocol(kind)) for kind in MARKED},
+    "mixed": Row("mixed"),
     "crowd": Row("pasted"),
     "bursts": Row("bursts"),
     "bursts-undated": Row("undated"),
@@ -82,6 +84,7 @@ COLUMNS = TITLES | {"kept": "verdicts kept"}
 DISTRACTORS = {
     "things": ("everyday", "subjects"),
     "small": ("everyday", "subjects"),
+    "mixed": ("everyday", "subjects"),
     "subjects": ("everyday", "things"),
     **dict.fromkeys(("household", "pets", "pair", "belongings"), ("everyday",)),
     "pasted": ("things",),
@@ -139,6 +142,7 @@ class Bench:
             "small": lambda: subprocess.run(
                 [sys.executable, script, data / "things", data / "everyday", made], check=True
             ),
+            "mixed": lambda: make_mixed(data / "things", self._folder("small"), made),
             "pasted": lambda: make_pasted(data / "masks", data / "everyday", made),
             "bursts": lambda: make_bursts(data / "things", made, dated=True),
             "undated": lambda: make_bursts(data / "things", made, dated=False),
