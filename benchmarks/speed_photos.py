@@ -4,6 +4,7 @@ import json
 import shutil
 import struct
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cache, cached_property
 from itertools import cycle, islice
 from pathlib import Path
@@ -76,7 +77,7 @@ class Folders:
         count = min(HEIC_FILES, len(self._sources) // LARGE + 1)
         for number, source in enumerate(islice(cycle(self._sources[:HEIC_PICTURES]), count)):
             picture = self._made(f"heic-pictures/{source.stem}.heic", _write_heic, source)
-            self._made(f"heic/{number:04}.heic", _write_repeat, picture, number)
+            self._made(f"heic/{_dated(number)}.heic", _write_repeat, picture, number)
         return self.work / "heic"
 
     @cached_property
@@ -85,7 +86,7 @@ class Folders:
         for source in self._sources:
             self._made(f"large/{source.name}", lambda old, new: new.hardlink_to(old), self.jpeg / source.name)
         for number, source in enumerate(islice(cycle(self._others), (LARGE - 1) * len(self._sources))):
-            self._made(f"large/{number // 200:03}/{number:05}.jpg", _write_repeat, source, number)
+            self._made(f"large/{number // 200:03}/{_dated(number)}.jpg", _write_repeat, source, number)
         return self.work / "large"
 
     def _query(self, folder, query, target=None):
@@ -103,6 +104,11 @@ class Folders:
         return path
 
 
+def _dated(number):
+    """A name with a time of its own, which makes a repeat a shot of a burst and no copy."""
+    return f"{datetime(2020, 1, 1) + timedelta(hours=number):IMG_%Y%m%d_%H%M%S}"
+
+
 def _lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
@@ -118,7 +124,7 @@ def _write_heic(source, path):
 
 
 def _write_repeat(source, path, number):
-    """The same picture in other bytes, so that no tool takes it for a copy. Decoders skip a `free` box."""
+    """The same picture in other bytes. Decoders skip a `free` box."""
     path.write_bytes(source.read_bytes() + struct.pack(">I4sI", 12, b"free", number))
 
 

@@ -18,6 +18,7 @@ class Indexing(LibraryBase):
         *folders: AnyPath,
         deep: bool | None = None,
         pets: bool = True,
+        videos: bool | None = None,
         excludes: Sequence[str] | None = None,
         unexcludes: Sequence[str] = (),
         keep_references: bool = False,
@@ -26,6 +27,7 @@ class Indexing(LibraryBase):
     ) -> IndexSummary:
         """Bring these folders up to date, or all that were indexed before. `deep` is the default on CUDA.
 
+        Whether to take `videos` is remembered. At first they are taken.
         `excludes` are added to the folders' globs, and `unexcludes` taken from them.
         `keep_references` spares what the cache holds of references from outside the library.
         `cluster` is the address of a Dask scheduler, whose workers then do the reading and embedding.
@@ -37,6 +39,7 @@ class Indexing(LibraryBase):
             self.models,
             tops,
             pets=pets,
+            videos=videos,
             excludes=excludes,
             unexcludes=unexcludes,
             keep_references=keep_references,

@@ -24,6 +24,8 @@ BARS = {
     "scan": ("Scanning", "files"),
     "hash": ("Reading", "files"),
     "quick": ("Indexing", "photos"),
+    "copies": ("Looking for copies", "photos"),
+    "videos": ("Indexing videos", "videos"),
     "pets": ("Looking for pets", "photos"),
     "deep": ("Indexing tiles", "photos"),
     "shards": ("Saving", "parts"),
@@ -43,6 +45,9 @@ def index(
         ),
     ] = None,
     pets: Annotated[bool, Option("--pets/--no-pets", help="Detect the animals, for `foundyou pets`.")] = True,
+    videos: Annotated[
+        bool | None, Option("--videos/--no-videos", help="Take videos, or leave them out in later runs too.")
+    ] = None,
     exclude: Annotated[
         list[str] | None,
         Option(metavar="GLOB", help="Leave out matching files and folders, in later runs too. Globs add up."),
@@ -55,7 +60,7 @@ def index(
     device: Device = "auto",
     cluster: Cluster = None,
 ) -> None:
-    """Make folders of photos searchable. A second run takes only what changed.
+    """Make folders of photos and videos searchable. A second run takes only what changed.
 
     \b
     Example:
@@ -65,7 +70,7 @@ def index(
 
     with Library(library, device=device) as opened:
         summary = update(
-            opened, folders or [], deep, exclude, cluster, pets, unexclude or (), for_search=False
+            opened, folders or [], deep, exclude, cluster, pets, unexclude or (), videos, for_search=False
         )
         recurring = len(opened.pets()) if summary.animals else 0
     if recurring:
@@ -89,6 +94,7 @@ def update(
     cluster: str | None = None,
     pets: bool = True,
     unexcludes: Sequence[str] = (),
+    videos: bool | None = None,
     for_search: bool = True,
 ) -> IndexSummary:
     """Index with a progress bar, and say what was left out. A search may need its last references again."""
@@ -98,6 +104,7 @@ def update(
             *folders,
             deep=deep,
             pets=pets,
+            videos=videos,
             excludes=excludes,
             unexcludes=unexcludes,
             keep_references=for_search and bool(folders),

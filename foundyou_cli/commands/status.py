@@ -20,6 +20,7 @@ def status(json: Json = False, library: LibraryFolder = None, device: Device = "
         print_json(
             {
                 "photos": state.photos,
+                "videos": state.videos,
                 "roots": [root.path for root in state.roots],
                 "excludes": [
                     {"root": root.path, "glob": glob} for root in state.roots for glob in root.excludes
@@ -40,7 +41,8 @@ def status(json: Json = False, library: LibraryFolder = None, device: Device = "
         ("Library", shell_path(folder)),
         ("Space", f"{state.bytes / 1e6:,.1f} MB, of which {state.cache_bytes / 1e6:,.1f} MB is cache"),
         ("Device", chosen),
-        ("Photos", f"{state.photos:,}, of which {state.deep:,} are indexed deep"),
+        ("Photos", f"{state.photos - state.videos:,}, of which {state.deep:,} are indexed deep"),
+        ("Videos", f"{state.videos:,}"),
     ]
     if state.pending:
         rows.append(("Waiting", f"{counted(state.pending, 'photo')}: run `foundyou index` to go on"))

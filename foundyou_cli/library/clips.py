@@ -41,7 +41,7 @@ def embed_clips(
     with database.writing() as sql:
         adopt_space(sql, models.vector_space)
     left, failed = Counter(job.photo_id for job in stretches), set[int]()
-    report(IndexProgress("quick", done := 0, len(left)))
+    report(IndexProgress("videos", done := 0, len(left)))
     jobs = (job for job in stretches if job.photo_id not in failed)  # or a hang would cost each its time-out
     for ((job, outcome),) in run_batches(workers, embed_stretches, jobs, 1):
         if (clip := job.photo_id) in failed:
@@ -59,7 +59,7 @@ def embed_clips(
             if isinstance(outcome, Failed):
                 record_outage(sql, clip, job.path, outcome)
                 failed.add(clip)
-        report(IndexProgress("quick", done := done + 1, len(left)))
+        report(IndexProgress("videos", done := done + 1, len(left)))
 
 
 def _open_pending(database: Database, tops: Sequence[Path], workers: Workers) -> list[StretchJob]:

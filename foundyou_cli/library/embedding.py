@@ -102,7 +102,7 @@ def describe_pending(database: Database, tops: Sequence[Path], workers: Workers,
     for batch in run_batches(workers, embed_files, jobs, PICTURES_BATCH):
         with database.writing() as sql:
             record(sql, batch, Depth.NONE)
-        report(IndexProgress("hash", done := done + len(batch), len(pending)))
+        report(IndexProgress("copies", done := done + len(batch), len(pending)))
 
 
 def record(sql: Sql, batch: Sequence[Embedded], depth: Depth) -> None:

@@ -19,7 +19,11 @@ from foundyou_cli.library.volumes import Volumes
 from foundyou_cli.library.workers import LocalWorkers
 from foundyou_cli.photos.paths import real
 
-_WITHOUT_FILES = "date IS NULL AND NOT EXISTS (SELECT 1 FROM files WHERE photo_id = photos.id)"
+_HELD = "EXISTS (SELECT 1 FROM files WHERE photo_id = photos.id)"
+_WITHOUT_FILES = f"date IS NULL AND clip_id IS NULL AND NOT {_HELD}"
+_TAUGHT = (
+    "key IN (SELECT photo_key FROM answers UNION SELECT photo_key FROM examples WHERE role != 'reference')"
+)
 
 
 def forget(store: Store, folder: Path) -> int:
@@ -60,9 +64,17 @@ def forget_missing(store: Store, force: bool = False) -> int:
         reconcile(store.database, found, workers, lambda _: None)
         with store.database.writing() as sql:
             missing = {photo for (photo,) in sql.execute(f"SELECT id FROM photos WHERE {_WITHOUT_FILES}")}
+            missing -= _perhaps_edited(sql)
             count = _erase(store, sql, missing if force else missing - _in_doubt(store, sql, missing))
         _scrub(store)
     return count
+
+
+def _perhaps_edited(sql: Sql) -> set[int]:
+    """While new files wait for `index`, any of them may be a taught photo with other metadata."""
+    waiting = f"date IS NULL AND depth = 0 AND error IS NULL AND part_of IS NULL AND {_HELD}"
+    query = f"SELECT id FROM photos WHERE {_TAUGHT} AND EXISTS (SELECT 1 FROM photos WHERE {waiting})"
+    return {photo for (photo,) in sql.execute(query)}
 
 
 def _in_doubt(store: Store, sql: Sql, missing: Iterable[int]) -> set[int]:
@@ -70,9 +82,7 @@ def _in_doubt(store: Store, sql: Sql, missing: Iterable[int]) -> set[int]:
     volumes = Volumes(sql, Drives(root.path for root in read_roots(sql) if not root.forgotten), store.folder)
     rows = sql.execute(
         f"""SELECT photos.id, path, drive, left_volume FROM photos JOIN folders ON folders.id = left_folder_id
-            WHERE photos.id IN {EACH} AND key IN (
-                SELECT photo_key FROM answers UNION SELECT photo_key FROM examples WHERE role != 'reference'
-            )""",
+            WHERE photos.id IN {EACH} AND {_TAUGHT}""",
         (listed(missing),),
     )
     return {
@@ -92,8 +102,9 @@ def _as_indexed(sql: Sql, folder: Path) -> Path:
 
 
 def _erase(store: Store, sql: Sql, photos: Iterable[int]) -> int:
-    rows = sql.execute(f"DELETE FROM photos WHERE id IN {EACH} RETURNING key", (listed(photos),))
-    keys = [key for (key,) in rows.fetchall()]
+    """Returns how many went altogether: the earlier states of a photo that is still there do not count."""
+    rows = sql.execute(f"DELETE FROM photos WHERE id IN {EACH} RETURNING key, part_of", (listed(photos),))
+    keys = dict(rows.fetchall())
     theirs = f"WHERE photo_key IN {EACH}"
     for statement in (
         f"DELETE FROM answers {theirs}",
@@ -109,7 +120,7 @@ def _erase(store: Store, sql: Sql, photos: Iterable[int]) -> int:
            AND NOT EXISTS (SELECT 1 FROM photos WHERE left_folder_id = folders.id)"""
     )
     store.cache.remove(keys)  # before the commit: after a crash, nothing would name these keys
-    return len(keys)
+    return sum(whole is None for whole in keys.values())
 
 
 def _scrub(store: Store) -> None:

@@ -9,16 +9,24 @@ from pathlib import Path
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library import shards
+from foundyou_cli.library.clips import embed_clips
 from foundyou_cli.library.columns import pack, span
 from foundyou_cli.library.database import Sql
-from foundyou_cli.library.embedding import Effort, adopt_space, embed_pending, is_current
+from foundyou_cli.library.embedding import Effort, adopt_space, describe_pending, embed_pending, is_current
 from foundyou_cli.library.pets_pass import detect_pending
 from foundyou_cli.library.reconcile import Changes, reconcile
 from foundyou_cli.library.reports import Failure, IndexProgress, IndexSummary, Report
 from foundyou_cli.library.retries import retry_after_upgrade
-from foundyou_cli.library.roots import drop_excludes, read_roots, respell_root, root_for, write_root
+from foundyou_cli.library.roots import (
+    drop_excludes,
+    read_roots,
+    respell_root,
+    root_for,
+    take_videos,
+    write_root,
+)
 from foundyou_cli.library.schema import Depth
-from foundyou_cli.library.status import FailedFile, count_hidden, count_photos, failed_files
+from foundyou_cli.library.status import FailedFile, count_clips, count_hidden, count_photos, failed_files
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.survey import Survey, survey
 from foundyou_cli.library.traces import sweep_cache
@@ -35,6 +43,7 @@ def index(
     *,
     deep: bool = False,
     pets: bool = False,
+    videos: bool | None = None,
     excludes: Sequence[str] | None = None,
     unexcludes: Sequence[str] = (),
     keep_references: bool = False,
@@ -44,6 +53,7 @@ def index(
 ) -> IndexSummary:
     """Bring `folders` up to date, or every root. Their globs gain `excludes` and lose `unexcludes`.
 
+    Whether to take `videos` is remembered, for the whole library.
     `keep_references` spares what the cache holds of photos from outside the library.
     `passes` of the model make a batch: by default, as many as suit this machine.
     """
@@ -52,6 +62,7 @@ def index(
     with (
         store.turn("index", lambda: report(IndexProgress("waiting"))),
         closing(LocalWorkers(models)) as local,
+        closing(LocalWorkers()) as modelless,  # a move must not load the models
     ):
         tops = sorted({real(folder) for folder in folders})
         _respell(store, tops)
@@ -59,6 +70,9 @@ def index(
             with database.writing() as sql:
                 drop_excludes(sql, tops, unexcludes)
         _register(store, tops, excludes or ())
+        if videos is not None:
+            with database.writing() as sql:
+                take_videos(sql, videos)
         with database.reading() as sql:
             other_space = not is_current(sql, models.vector_space)
             failed_before = set(failed_files(sql))
@@ -69,18 +83,26 @@ def index(
                 store.folder,
                 lambda files: report(IndexProgress("scan", files)),
             )
-        with closing(LocalWorkers()) as hashers:  # without the models, which a move must not load
-            changes = reconcile(database, found, workers or hashers, report)
+        photos, clips = found.split()
+        changes = reconcile(database, photos, workers or modelless, report)
         sweep_cache(store, changes.went, keep_references)
         if other_space:
             with database.writing() as sql:
                 adopt_space(sql, models.vector_space)
         retry_after_upgrade(database)
-        effort = Effort()
-        for depth in (Depth.QUICK, Depth.DEEP) if deep else (Depth.QUICK,):
-            embed_pending(database, found.tops, depth, models, workers or local, effort, report, passes)
-            if pets:
-                effort.animals += detect_pending(database, found.tops, workers or local, report)
+        effort, scanned, embedders = Effort(), found.tops, workers or local
+
+        def detect_animals() -> None:
+            effort.animals += detect_pending(database, scanned, embedders, report) if pets else 0
+
+        embed_pending(database, scanned, Depth.QUICK, models, embedders, effort, report, passes)
+        describe_pending(database, scanned, workers or modelless, report)
+        detect_animals()
+        changes += reconcile(database, clips, workers or modelless, report)
+        embed_clips(database, scanned, models, embedders, effort, report)
+        if deep:
+            embed_pending(database, scanned, Depth.DEEP, models, embedders, effort, report, passes)
+        detect_animals()
         shards.refresh(store, report)
         with database.reading() as sql:
             return _summarise(sql, found, changes, effort, failed_before)
@@ -157,7 +179,7 @@ def _summarise(
         previews=found.previews,
         hidden=hidden,
         animals=effort.animals,
-        lacking_deep=count_photos(sql, Depth.QUICK),
+        lacking_deep=count_photos(sql, Depth.QUICK) - count_clips(sql),
         seconds_per_pass=effort.seconds / effort.passes if effort.passes else None,
     )
 

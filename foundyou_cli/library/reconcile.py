@@ -11,6 +11,7 @@ from foundyou_cli.library.columns import pack, pack_date, pack_mtime, unpack
 from foundyou_cli.library.database import Database, Sql
 from foundyou_cli.library.drives import Drives
 from foundyou_cli.library.hashing import Hashed, HashJob, hash_files
+from foundyou_cli.library.records import EACH, listed
 from foundyou_cli.library.reports import IndexProgress, Report
 from foundyou_cli.library.roots import read_roots
 from foundyou_cli.library.survey import Difference, Survey
@@ -30,12 +31,30 @@ class Changes:
     deleted: Counter[int | None] = field(default_factory=Counter)
     left: Counter[int | None] = field(default_factory=Counter)  # overwritten, or out of reach
 
+    def __add__(self, other: "Changes") -> "Changes":
+        return Changes(self.arrived + other.arrived, self.deleted + other.deleted, self.left + other.left)
+
     @property
     def went(self) -> bool:
         return any((self.deleted + self.left) - self.arrived)
 
 
 def reconcile(database: Database, survey: Survey, workers: Workers, report: Report) -> Changes:
+    offline = _offline_folders(database)
+    changes = _reconcile(database, survey, workers, report)
+    if plugged := offline ^ _offline_folders(database):  # a copy at hand stands in for an unplugged original
+        with database.writing() as sql:
+            copies = f"SELECT photo_id FROM files JOIN likenesses USING (photo_id) WHERE folder_id IN {EACH}"
+            records.settle(sql, [photo for (photo,) in sql.execute(copies, (listed(plugged),))])
+    return changes
+
+
+def _offline_folders(database: Database) -> set[int]:
+    with database.reading() as sql:
+        return {folder for (folder,) in sql.execute("SELECT id FROM folders WHERE offline")}
+
+
+def _reconcile(database: Database, survey: Survey, workers: Workers, report: Report) -> Changes:
     changes = Changes()
     _mark_offline(database, [pack(folder) for folder in survey.offline])
     if not survey.differences:

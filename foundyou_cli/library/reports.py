@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-# "waiting" is for another run to end. "scan" and "hash" count files, "quick", "pets" and "deep" photos.
-Phase = Literal["waiting", "scan", "hash", "quick", "pets", "deep", "shards"]
+# "waiting" is for another run to end. "scan" and "hash" count files, "videos" clips, and the rest photos.
+Phase = Literal["waiting", "scan", "hash", "quick", "copies", "pets", "videos", "deep", "shards"]
 
 
 @dataclass(frozen=True)

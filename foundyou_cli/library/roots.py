@@ -27,6 +27,14 @@ def read_roots(sql: Sql) -> list[Root]:
     return [Root(unpack(path), tuple(json.loads(globs)), bool(forgotten)) for path, globs, forgotten in rows]
 
 
+def takes_videos(sql: Sql) -> bool:
+    return not sql.execute("SELECT 1 FROM settings WHERE name = 'videos' AND value = 'no'").fetchone()
+
+
+def take_videos(sql: Sql, wanted: bool) -> None:
+    sql.execute("INSERT OR REPLACE INTO settings VALUES ('videos', ?)", ("yes" if wanted else "no",))
+
+
 def write_root(sql: Sql, root: Root) -> None:
     row = pack(root.path), json.dumps(root.excludes), root.forgotten
     sql.execute("INSERT OR REPLACE INTO roots VALUES (?, ?, ?)", row)

@@ -27,6 +27,7 @@ class RootStatus:
 @dataclass(frozen=True)
 class Status:
     photos: int  # as a search sees them: copies count once
+    videos: int  # among them
     deep: int
     pending: int  # found by a run that was cut short, and not embedded yet
     missing: int  # no file is left, but the vectors and answers are
@@ -54,11 +55,12 @@ def status(store: Store) -> Status:
         pending, missing = sql.execute(
             """SELECT total(held AND depth = 0 AND error IS NULL), total(NOT held) FROM (
                    SELECT *, EXISTS (SELECT 1 FROM files WHERE photo_id = id) AS held
-                   FROM photos WHERE date IS NULL
+                   FROM photos WHERE date IS NULL AND part_of IS NULL AND clip_id IS NULL
                )"""
         ).fetchone()
         return Status(
             photos=count_photos(sql, Depth.QUICK) + deep,
+            videos=count_clips(sql),
             deep=deep,
             pending=int(pending),
             missing=int(missing),
@@ -82,6 +84,10 @@ def count_photos(sql: Sql, depth: Depth) -> int:
         {"depth": int(depth)},
     ).fetchone()
     return int(count)
+
+
+def count_clips(sql: Sql) -> int:
+    return int(sql.execute("SELECT count(date) FROM photos WHERE length IS NOT NULL").fetchone()[0])
 
 
 def failed_files(sql: Sql) -> list[FailedFile]:

@@ -13,8 +13,9 @@ from foundyou_cli.library.columns import pack, pack_mtime, span, unpack
 from foundyou_cli.library.database import Sql
 from foundyou_cli.library.drives import Drives
 from foundyou_cli.library.reports import Failure
-from foundyou_cli.library.roots import OuterExcludes, Root, read_roots
+from foundyou_cli.library.roots import OuterExcludes, Root, read_roots, takes_videos
 from foundyou_cli.library.volumes import Volumes
+from foundyou_cli.photos.names import is_video
 from foundyou_cli.photos.scan import Folder, scan
 from foundyou_cli.photos.sidecars import Sidecars
 
@@ -62,6 +63,18 @@ class Survey:
     online_only: int = 0
     previews: int = 0
 
+    def split(self) -> "tuple[Survey, Survey]":
+        """Into all but the clips that must be read, and those: reading them may take hours."""
+        first, later = [], []
+        for each in self.differences:
+            clips = {name: file for name, file in each.fresh.items() if is_video(name) and not file.is_hashed}
+            if clips:
+                later.append(replace(each, listing=None, fresh=clips, gone={}))
+                rest = {name: file for name, file in each.fresh.items() if name not in clips}
+                each = replace(each, listing=None, fresh=rest)
+            first.append(each)
+        return replace(self, differences=first), replace(self, differences=later)
+
 
 class _Known(NamedTuple):
     id: int
@@ -99,7 +112,7 @@ def survey(
             "SELECT path, id, drive, offline, listing FROM folders WHERE path >= ? AND path < ?", span(top)
         )
     }
-    unseen, differences = dict(known), []
+    unseen, differences, videos = dict(known), [], takes_videos(sql)
     volumes = Volumes(sql, Drives(roots), library)
     skip = [library, *result.tops, *(rule.path for rule in rules)]
     for top in result.tops:
@@ -108,6 +121,8 @@ def survey(
             if folder.error:
                 result.unreadable.append(Failure(Path(path), folder.error))
                 continue
+            if not videos:
+                folder = _without_videos(folder)
             result.files += len(folder.files)
             result.online_only += len(folder.online_only)
             result.previews += len(folder.files) * folder.holds_previews
@@ -151,6 +166,14 @@ def _walk(root: Root, rules: Sequence[Root], skip: Sequence[Path]) -> Iterator[t
             }
             folder = replace(folder, files=kept)
         yield os.path.join(root.path, folder.path.replace("/", os.sep)), folder  # noqa: PTH118 - Path is slow
+
+
+def _without_videos(folder: Folder) -> Folder:
+    return replace(
+        folder,
+        files={name: stat for name, stat in folder.files.items() if not is_video(name)},
+        online_only=[name for name in folder.online_only if not is_video(name)],
+    )
 
 
 def _is_gone(folder: Path) -> bool:

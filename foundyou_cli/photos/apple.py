@@ -49,7 +49,8 @@ class Inside:
             better += filter(is_photo, _names(scope / "resources/derivatives" / group))
         covered = {name[:UUID_LENGTH] for name in better}
         largest = {
-            name[:UUID_LENGTH]: name for name in sorted(files, key=lambda name: (files[name][0], name))
+            name[:UUID_LENGTH]: name
+            for name in sorted(filter(is_photo, files), key=lambda name: (files[name][0], name))
         }
         return {name for uuid, name in largest.items() if uuid not in covered}
 

@@ -15,6 +15,7 @@ PHOTO_SUFFIXES = (
     *(".tif", ".tiff", ".gif", ".bmp", *RAW_SUFFIXES),
 )
 VIDEO_SUFFIXES = (".mov", ".mp4", ".m4v", ".3gp", ".mkv", ".webm", ".avi", ".mts", ".m2ts")
+MEDIA_SUFFIXES = (*PHOTO_SUFFIXES, *VIDEO_SUFFIXES)
 
 # Only names that no person gives to a folder of photos: "Trash", "Cache" and "Thumbnails" are scanned.
 MACHINE_FOLDERS = frozenset(
@@ -56,6 +57,10 @@ def is_raw(name: str) -> bool:
 
 def is_video(name: str) -> bool:
     return name.lower().endswith(VIDEO_SUFFIXES)
+
+
+def is_media(name: str) -> bool:
+    return name.lower().endswith(MEDIA_SUFFIXES) and not name.startswith(".")
 
 
 def is_photo(name: str) -> bool:

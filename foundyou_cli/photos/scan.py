@@ -16,11 +16,11 @@ from foundyou_cli.photos.apple import Inside
 from foundyou_cli.photos.excludes import Excludes
 from foundyou_cli.photos.manifest import MANIFEST, read_manifest
 from foundyou_cli.photos.names import (
-    PHOTO_SUFFIXES,
+    MEDIA_SUFFIXES,
     SIDECAR_SUFFIXES,
     is_apple_library,
     is_junk_folder,
-    is_photo,
+    is_media,
     is_raw,
 )
 from foundyou_cli.photos.paths import real
@@ -89,10 +89,10 @@ class _Scan:
         online_only: list[str] = []
         others: list[os.DirEntry[str]] = []
         with os.scandir(place.real) as entries:
-            for entry in entries:  # the hot loop: `is_photo` is spelled out, and all else waits
+            for entry in entries:  # the hot loop: `is_media` is spelled out, and all else waits
                 name = entry.name
                 if not (
-                    name.lower().endswith(PHOTO_SUFFIXES)
+                    name.lower().endswith(MEDIA_SUFFIXES)
                     and name[0] != "."
                     and entry.is_file(follow_symlinks=False)
                 ):
@@ -123,7 +123,7 @@ class _Scan:
             name = entry.name
             if name.lower().endswith(SIDECAR_SUFFIXES) and has_photos and not _is_folder(entry):
                 _add_sidecar(entry, folder)
-            elif entry.is_symlink() and is_photo(name) and not _is_folder(entry):
+            elif entry.is_symlink() and is_media(name) and not _is_folder(entry):
                 links[name] = entry
             elif entry.is_symlink() or entry.is_dir():
                 apple = place.apple and place.apple.enter(name)
@@ -136,7 +136,7 @@ class _Scan:
                         subfolders.append(below)
             elif name.endswith(CLOUD_STUBS) and not name.startswith("._"):
                 photo = name.rpartition(".")[0].removeprefix(".")
-                if is_photo(photo) and photo not in folder.files:
+                if is_media(photo) and photo not in folder.files:
                     folder.online_only.append(photo)
         self._waiting.extend(reversed(subfolders))
 
@@ -162,7 +162,7 @@ class _Scan:
 
     def _add_linked_photo(self, entry: os.DirEntry[str], folder: Folder) -> None:
         target = os.path.realpath(entry.path)
-        if not os.path.isfile(target) or (is_photo(Path(target).name) and self._is_covered(target)):
+        if not os.path.isfile(target) or (is_media(Path(target).name) and self._is_covered(target)):
             return
         self._covered.add(target)
         stat = entry.stat()

@@ -8,6 +8,9 @@ import pytest
 from PIL import Image, ImageEnhance
 from skimage import data
 
+from foundyou_cli.library.forget import forget_missing
+from foundyou_cli.library.settling import settle
+from foundyou_cli.library.status import status
 from foundyou_cli.library.things import Answer, Example
 from foundyou_cli.photos.fingerprint import content_key
 from foundyou_cli.photos.geometry import Box
@@ -147,3 +150,43 @@ def test_a_copy_does_not_join_two_shots_of_a_burst(store, tmp_path):
     save(tmp_path / "p/sent.jpg", CAT.resize((600, 400)))
     quick_index(store, tmp_path / "p")
     assert results(store) == [["first.jpg", "sent.jpg"], ["second.jpg"]]
+
+
+def test_forgetting_before_the_next_index_keeps_an_edited_photos_answer(store, tmp_path):
+    path = save(tmp_path / "p/cat.jpg")
+    quick_index(store, path.parent)
+    reject(store, path)
+    save(path, tags={RATING: 4})
+    assert forget_missing(store, force=True) == 0
+    quick_index(store)
+    assert (status(store).missing, forget_missing(store)) == (0, 0)
+    assert answered(store) == {"cat.jpg": (False, BOX)}
+
+
+def test_a_copy_stands_in_while_its_original_is_unplugged(store, tmp_path):
+    original = save(tmp_path / "drive/original.jpg")
+    save(tmp_path / "laptop/small.jpg", CAT.resize((450, 300)))
+    quick_index(store, tmp_path / "drive", tmp_path / "laptop")
+    reject(store, original)
+    original.parent.rename(tmp_path / "away")
+    quick_index(store)
+    assert answered(store) == {"small.jpg": (False, Box(45, 30, 225, 150))}
+    (tmp_path / "away").rename(original.parent)
+    quick_index(store)
+    assert answered(store) == {"original.jpg": (False, BOX)}
+
+
+def test_photos_of_format_1_are_compared_without_the_network(store, tmp_path):
+    save(tmp_path / "p/large.jpg")
+    save(tmp_path / "p/small.jpg", CAT.resize((450, 300)))
+    quick_index(store, tmp_path / "p")
+    with store.database.writing() as sql:
+        for statement in (
+            "DELETE FROM pictures",
+            "DELETE FROM likenesses",
+            "UPDATE photos SET lacks_picture = 1",
+        ):
+            sql.execute(statement)
+        settle(sql, [1, 2])
+    assert len(results(store)) == 2
+    assert quick_index(store).embedded == 0 and results(store) == [["large.jpg", "small.jpg"]]

@@ -41,7 +41,7 @@ def test_junk_is_skipped(tmp_path):
     folders = ["@eaDir", "#recycle", ".thumbnails", "$RECYCLE.BIN", "__MACOSX", "My Previews.lrdata"]
     make(tmp_path, "a.jpg", "._a.jpg", "a.mov", *(f"{folder}/a.jpg" for folder in folders))
     os.mkfifo(tmp_path / "pipe.jpg")
-    assert photos(tmp_path) == ["a.jpg"]
+    assert photos(tmp_path) == ["a.jpg", "a.mov"]
     assert photos(tmp_path / ".thumbnails") == ["a.jpg"]
 
 
