@@ -4,16 +4,22 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Exit, Typer
+from typer import Argument, Context, Exit, Option, Typer
 
 from foundyou_cli.commands.console import note, say
 from foundyou_cli.commands.expansion import expanding
 from foundyou_cli.commands.options import Device, Json, LibraryFolder, Name, WeightsFile, opened_library
 from foundyou_cli.commands.things_editing import delete, merge, remove_reference, rename, restore, stop_album
-from foundyou_cli.commands.things_show import details_record, holdings, how_to_restore, tell_details
+from foundyou_cli.commands.things_show import (
+    details_record,
+    holdings,
+    how_to_restore,
+    tell_details,
+    write_references,
+)
 from foundyou_cli.search.match import Verdict
 from foundyou_cli.views.lines import box_text, match_record, print_json, score_text
-from foundyou_cli.views.text import counted
+from foundyou_cli.views.text import counted, shell_path
 
 File = Annotated[Path, Argument(help="A file of things.", show_default=False)]
 
@@ -55,7 +61,14 @@ def list_things(context: Context, json: Json = False, library: LibraryFolder = N
 
 
 @things.command()
-def show(context: Context, name: Name, json: Json = False, library: LibraryFolder = None) -> None:
+@expanding
+def show(
+    context: Context,
+    name: Name,
+    pictures: Annotated[Path | None, Option(metavar="DIR", help="Write each reference's picture.")] = None,
+    json: Json = False,
+    library: LibraryFolder = None,
+) -> None:
     """List a thing's references, answers, albums and tag.
 
     \b
@@ -64,6 +77,8 @@ def show(context: Context, name: Name, json: Json = False, library: LibraryFolde
     """
     with opened_library(context, library) as opened:
         thing = opened.thing(name)
+        for path in write_references(thing, pictures) if pictures else ():
+            note(f"Wrote {shell_path(path)}")
     if json:
         print_json(details_record(thing))
     else:

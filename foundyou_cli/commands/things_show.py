@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from foundyou_cli.commands.console import say
@@ -55,6 +56,17 @@ def tell_details(thing: "ThingDetails") -> None:
     say(thing.name)
     for label, value in rows:
         say(f"  {label:13} {value}")
+
+
+def write_references(thing: "ThingDetails", folder: Path) -> list[Path]:
+    """A reference from outside the library can be told from the others only by its looks."""
+    from foundyou_cli.photos.outputs import OutputFolder, file_name_part
+
+    output = OutputFolder(folder)
+    return [
+        output.write(f"{file_name_part(thing.name)}.reference-{number}.jpg", each.picture(), folder)
+        for number, each in enumerate(thing.references, 1)
+    ]
 
 
 def _place(photo: Photo | None) -> str:

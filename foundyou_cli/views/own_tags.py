@@ -58,7 +58,7 @@ class OwnTags:
 
     def write(self, tags: Iterable[Tag], size: Size | None) -> bool:
         """In place of all that there were. Returns whether the packet now says something else."""
-        before = self._summary()
+        before, size = self._summary(), size or self._packet.regions_size()
         self._strip()
         if tags := sorted(tags, key=lambda tag: tag.name):
             self._add(tags, size)
@@ -153,6 +153,7 @@ class OwnTags:
     def _summary(self) -> list[object]:
         return [
             *map(self._packet.contents, LISTS),
+            self._packet.regions_size(),
             {name: record.Under for name, record in self._records().items()},
         ]
 

@@ -128,6 +128,15 @@ class Packet:
         found = self.find(REGIONS)
         return [] if found is None else rdf.items(rdf.fields(found).find(full_name("mwg-rs:RegionList")))
 
+    def regions_size(self) -> Size | None:
+        """Of the image that the regions were drawn on."""
+        found = self.find(REGIONS)
+        sides = None if found is None else rdf.fields(found).find(full_name("mwg-rs:AppliedToDimensions"))
+        with suppress(ValueError):
+            if sides is not None:
+                return Size(*(int(rdf.field(sides, f"stDim:{side}") or "") for side in "wh"))
+        return None
+
     def add_region(self, size: Size | None) -> Element:
         found = self.find(REGIONS)
         regions = rdf.add_struct(self._description(), REGIONS) if found is None else rdf.fields(found)

@@ -173,7 +173,8 @@ def test_sync_tells_what_is_new_and_then_is_silent_and_loads_no_network(
         "Sidecars: 2 removed", "Deleted cup: 1 reference, 0 confirmed, 0 rejected.",
     ]  # fmt: skip
     foundyou("things", "restore", "cup")
-    (shown,) = records(foundyou("things", "show", "CUP", "--json"))
+    (shown,) = records(foundyou("things", "show", "CUP", "--json", "--pictures", "."))
+    assert Image.open(tmp_path / "cup.reference-1.jpg").format == "JPEG"
     assert [each["folder"] for each in shown["albums"]] == [str(tmp_path / "album")] and shown["tagged"]
     assert len(foundyou("untag", "cup").stdout.splitlines()) == 2 and not list(photos.glob("*.xmp"))
     (synced,) = records(foundyou("sync", "--json"))

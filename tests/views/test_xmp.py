@@ -216,6 +216,13 @@ def test_the_first_formats_tags_are_known_by_their_region_or_their_sidecar(photo
     assert [rename(photo, name) for name in ("beach", "Rex", "Tom")] == ["unchanged", "updated", "removed"]
 
 
+def test_regions_name_the_size_of_the_file_that_is_there_now(photo, sidecar):
+    tag_photo(photo, "Rex", Box.whole(SIZE), SIZE)
+    edit_sidecar(sidecar, Edit(photo, size=None, renamed={"Rex": "Max"}))  # it has moved, and is not indexed
+    assert exiftool(sidecar)["RegionInfo"]["AppliedToDimensions"]["W"] == 120
+    assert tag_photo(photo, "Max", Box(0, 0, 60, 40), Size(60, 40)).change == "updated"
+
+
 def test_a_clip_gets_the_keyword_without_being_read(tmp_path):
     (tmp_path / "a.mov").write_text("no header to read")
     assert exiftool(tag_photo(tmp_path / "a.mov", "Rex", None, SIZE).sidecar)["Subject"] == ["Rex"]
