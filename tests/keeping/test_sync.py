@@ -5,6 +5,8 @@ import pytest
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.kept import AlbumOptions
+from foundyou_cli.library.scope import Scope
+from foundyou_cli.photos.fingerprint import content_key
 from foundyou_cli.views import sidecar_survey, tagging
 from foundyou_cli.views.xmp import own_names
 from tests.keeping.stand_in import CheapLibrary, write_picture
@@ -137,6 +139,13 @@ def test_a_photo_that_the_search_no_longer_comes_to_is_judged_all_the_same(home)
     write_picture(home.photos / "b.jpg", 20, [1])  # another photo in its place
     home.library.sync()
     assert held(home.album) == "".join(sorted(tags(home))) == "ad"
+
+
+def test_the_real_search_judges_a_given_photo_wherever_it_ranks(demo, demo_library):
+    demo_library.remember("cup", demo.cup)
+    coins = content_key(demo.photos / "coins.jpg")
+    best, last = demo_library._search_again("cup", [coins], Scope(), top=1).run().results
+    assert (best.verdict, last.verdict, last.photo.key) == ("match", "no", coins)
 
 
 def test_links_follow_a_moved_root(home):
