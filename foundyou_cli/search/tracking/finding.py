@@ -37,7 +37,7 @@ class ClipSearch:
         clip, photo = read_clip(path), Source.open(path).photo
         ranked = iter(self._ranked(path, clip.seconds) or [0.0])
         found = list(self._marked(photo)) or [self._verified(photo, at) for at in islice(ranked, CONTENDERS)]
-        best, *others = sorted(found, key=lambda match: -match.score)
+        best, *others = sorted(found, key=_merit, reverse=True)
         tracker = Tracker(self.models, self.query, path, clip, self.every_frame, self.looked)
         if self.force or best.verdict is not Verdict.NO:
             best = refined(self.models, self.query, best)
@@ -90,3 +90,8 @@ class ClipSearch:
     def _verified(self, photo: Photo, at: float) -> Match:
         self.looked()
         return match_in(self.models, self.query, Source(photo.at_moment(at)))
+
+
+def _merit(match: Match) -> tuple[bool, float]:
+    """A match that FoundYou outlined comes first: one that only SigLIP saw may be the thing's scenery."""
+    return match.verdict is Verdict.MATCH and not callable(match.drawing), match.score
