@@ -44,9 +44,9 @@ test-wine: .venv/installed
 	UV=$(UV) bash tests/wine.sh $(ARGS)
 
 test-tools:
-	@for tool in chromium exiftool strace; do command -v $$tool >/dev/null || missing=yes; done; \
+	@for tool in chromium firefox-esr exiftool strace; do command -v $$tool >/dev/null || missing=yes; done; \
 	[ -z "$$missing" ] || { $(SUDO) apt-get update -qq && \
-		$(SUDO) apt-get install -y -qq chromium libimage-exiftool-perl strace; }
+		$(SUDO) apt-get install -y -qq chromium firefox-esr libimage-exiftool-perl strace; }
 
 lint: .venv/installed
 	$(BIN)/ruff check

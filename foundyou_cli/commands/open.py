@@ -20,7 +20,7 @@ def open_(
     device: options.Device = "auto",
     weights: options.WeightsFile = None,
 ) -> None:
-    """Point at a thing, see its photos, name it and teach it, in your browser.
+    """Add photos, find and name things, and save what is found, in your browser.
 
     \b
     Examples:

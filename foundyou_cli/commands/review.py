@@ -42,13 +42,15 @@ def review(
                 for question in questions:
                     print_json(match_record(question))
         else:
-            from foundyou_cli.web.review import open_review
+            from foundyou_cli.web.page import open_review
 
             with suppress(KeyboardInterrupt):
                 summary = open_review(
                     opened,
                     name,
-                    lambda address: note(f"The questions are at {address} until you press Ctrl-C."),
+                    lambda address: note(
+                        f"The questions are at {address} until you close them or press Ctrl-C."
+                    ),
                     browse=not no_browser,
                 )
                 note(summary)

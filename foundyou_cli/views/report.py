@@ -18,11 +18,10 @@ from foundyou_cli.photos.photo import Photo
 from foundyou_cli.search.match import Match, Verdict
 from foundyou_cli.search.pets import Pet
 from foundyou_cli.search.query.query import Query, View
-from foundyou_cli.search.source import Source
 from foundyou_cli.views import tiles
 from foundyou_cli.views.text import counted, printable
 from foundyou_cli.views.tiles import Tile
-from foundyou_cli.views.timeline import timeline
+from foundyou_cli.views.timeline import first_and_last, timeline
 
 # Tiles shrink as results grow, to keep the file within what a mail takes.
 ALL_PIXELS = 80_000_000
@@ -42,27 +41,29 @@ def write_report(
 
     A report that `is_partial` lacks some of the thing's photos, so it tells no total, first or last.
     """
+    write_file(Path(path).expanduser(), report_html(query, matches, title, is_partial).encode())
+
+
+def report_html(query: Query, matches: Sequence[Match], title: str, is_partial: bool) -> str:
     side = min(max(round((ALL_PIXELS / max(len(matches), 1)) ** 0.5), LEAST_SIDE), tiles.TILE_SIDE)
     with ThreadPoolExecutor(DECODERS) as pool:
         pictures = list(pool.map(lambda match: _match_tile(match, side), matches))
     verdicts = Counter(match.verdict for match in matches)
-    page = (
+    return (
         _templates()
         .get_template("report.html")
         .render(
             title=printable(title),
             references=list(map(_view_tile, query.views)),
             results=list(zip(matches, pictures, _short_paths(matches), strict=True)),
-            seen=sorted(
-                (each.photo for each in matches if each.verdict is Verdict.MATCH), key=lambda p: p.date
-            ),
+            seen=first_and_last(matches),
+            found=verdicts[Verdict.MATCH],
             is_partial=is_partial,
             unsure=verdicts[Verdict.UNSURE],
             bars=timeline(matches),
             has_file_times=any(match.photo.taken is None for match in matches),
         )
     )
-    write_file(Path(path).expanduser(), page.encode())
 
 
 def write_pets_report(path: str | PathLike[str], pets: Sequence[Pet]) -> None:
@@ -103,7 +104,7 @@ def _tile(photo: Photo, box: Box, side: int, outlined: Sequence[Match] = ()) -> 
     """None for a photo that has changed or gone since the search: its outline no longer holds."""
     with suppress(UnreadablePhoto, OSError):
         part = tiles.tile_part(box, photo.size)
-        image = tiles.tile_image(Source(photo).picture(part, side), part, side)
+        image = tiles.photo_tile(photo, part, side)
         path = "".join(tiles.svg_path(each.outline, tiles.TILE_CORNERS) for each in outlined)
         if holds(photo.path, photo.key):
             return Tile(tiles.inlined(image), part.rounded(), path)

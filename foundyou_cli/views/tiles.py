@@ -14,6 +14,8 @@ from foundyou_cli.photos.photo import Photo
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.search.match import Match
 from foundyou_cli.search.query.query import View
+from foundyou_cli.search.query.things import example_picture
+from foundyou_cli.search.source import Source
 
 TILE_SIDE = 400  # pixels: twice a tile's width on the page
 TILE_QUALITY = 70
@@ -45,6 +47,16 @@ def tile_image(picture: Picture, part: Box, side: int = TILE_SIDE) -> bytes:
     size = Size(max(round(part.width * scale), 1), max(round(part.height * scale), 1))
     picture.crop(part, size).save(buffer, "WEBP", quality=TILE_QUALITY, method=2, icc_profile=b"")
     return buffer.getvalue()
+
+
+def photo_tile(photo: Photo, part: Box, side: int = TILE_SIDE) -> bytes:
+    return tile_image(Source(photo).picture(part, side), part, side)
+
+
+def kept_tile(jpeg: bytes) -> bytes:
+    """Of a named thing's own picture of a reference or an answer."""
+    picture = example_picture(jpeg)
+    return tile_image(picture, picture.frame)
 
 
 def inlined(webp: bytes) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from foundyou_cli.photos.photo import Photo
 from foundyou_cli.search.match import Match, Verdict
 
 MOST_BARS = 72
@@ -20,6 +21,13 @@ class Bar:
     @property
     def count(self) -> int:
         return self.matches + self.unsure
+
+
+def first_and_last(matches: Sequence[Match]) -> tuple[Photo, Photo] | None:
+    """When the thing was seen. A file's time tells only of its copying, so any real date comes first."""
+    seen = [each.photo for each in matches if each.verdict is Verdict.MATCH]
+    by_date = sorted([photo for photo in seen if photo.taken] or seen, key=lambda photo: photo.date)
+    return (by_date[0], by_date[-1]) if by_date else None
 
 
 def timeline(matches: Sequence[Match]) -> list[Bar]:

@@ -1,17 +1,20 @@
 """`--pick`: the user points at the thing in the browser, and the command goes on."""
 
-import time
 from collections.abc import Callable, Sequence
 
 from flask import Response, jsonify, render_template
 from pydantic import BaseModel
+from werkzeug.exceptions import Gone
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.models.engine import Models
 from foundyou_cli.photos.prompts import Reference
-from foundyou_cli.web.picker import Marks, Picker, body
-from foundyou_cli.web.server import new_app, serving
+from foundyou_cli.web.picker import Marks, Picker
+from foundyou_cli.web.presence import Presence
+from foundyou_cli.web.server import body, new_app, serving, wait_until
 from foundyou_cli.web.shelf import Shelf
+
+RETRY = "run this again, or give --box or --point instead of --pick"
 
 
 class Choice(BaseModel):
@@ -23,8 +26,8 @@ def pick(models: Models, references: Sequence[Reference], announce: Callable[[st
     if not references:
         raise FoundYouError("--pick needs a photo to point in: name one, or choose one with `foundyou open`")
     shelf, app = Shelf(references), new_app()
-    picker = Picker(models, shelf)
-    choices: list[list[Reference] | None] = []
+    picker, presence = Picker(models, shelf), Presence(app)
+    outcomes: list[list[Reference] | FoundYouError] = []
     shelf.serve(app)
     picker.serve(app)
 
@@ -34,19 +37,23 @@ def pick(models: Models, references: Sequence[Reference], announce: Callable[[st
 
     @app.post("/choice")
     def choose() -> Response:
-        marks = body(Choice).references
+        marks, response = body(Choice).references, jsonify({})
         if marks is not None and [each.id for each in marks] != list(shelf.given):
             raise FoundYouError("the choice is not of the given photos: reload the page")
-        chosen = None if marks is None else list(map(picker.reference, marks))
-        response = jsonify({})
-        response.call_on_close(lambda: choices.append(chosen))  # once the browser has its answer
+        outcome: list[Reference] | FoundYouError = FoundYouError(f"nothing was picked: {RETRY}")
+        try:
+            outcome = outcome if marks is None else list(map(picker.reference, marks))
+        except Gone as error:
+            outcome, response = FoundYouError(error.description), jsonify(error=error.description)
+            response.status_code = error.code
+        response.call_on_close(lambda: outcomes.append(outcome))  # once the browser has its answer
         return response
 
     with serving(app) as address:
         announce(address)
-        picker.warm()
-        while not choices:
-            time.sleep(0.05)  # Ctrl-C interrupts this on Windows too, unlike a lock
-    if (chosen := choices[0]) is None:
-        raise FoundYouError("nothing was picked: run this again, or give --box or --point instead of --pick")
-    return chosen
+        wait_until(lambda: bool(outcomes) or presence.is_closed)
+    if not outcomes:
+        raise FoundYouError(f"the page was closed before anything was picked: {RETRY}")
+    if isinstance(outcomes[0], FoundYouError):
+        raise outcomes[0]
+    return outcomes[0]

@@ -1,60 +1,57 @@
 """What the user marks in the browser, and the outline that a search would take from it."""
 
-from functools import lru_cache
-from typing import Any, TypeVar
+from functools import lru_cache, partial
+from threading import Lock
 
-from flask import Flask, request
-from PIL import Image
-from pydantic import BaseModel
+from flask import Flask
+from pydantic import BaseModel, Field
 
+from foundyou_cli.api.outlining import Outliner
 from foundyou_cli.models.engine import Models
-from foundyou_cli.photos.geometry import Box, Point, Size
-from foundyou_cli.photos.masks import Outline
-from foundyou_cli.photos.photo import Photo
-from foundyou_cli.photos.picture import Picture
-from foundyou_cli.photos.prompts import Prompt, Reference
-from foundyou_cli.search.query.marking import mark
-from foundyou_cli.search.query.references import marking_picture
-from foundyou_cli.search.source import Source
+from foundyou_cli.photos.geometry import Point
+from foundyou_cli.photos.prompts import Reference
 from foundyou_cli.views.tiles import svg_path
-from foundyou_cli.web.shelf import Shelf, photo_record
+from foundyou_cli.web.server import Json, body
+from foundyou_cli.web.shelf import Moment, Shelf, photo_record
 
-Body = TypeVar("Body", bound=BaseModel)
+LONGEST_ID = 64
+
+Edges = tuple[int, int, int, int]
 
 
-class Marks(BaseModel):
+class Marks(Moment):
     """A prompt in whole pixels, so that the printed flags give the very same one."""
 
-    id: str
-    box: tuple[int, int, int, int] | None = None
+    id: str = Field(max_length=LONGEST_ID)
+    box: Edges | None = None
     points: tuple[tuple[int, int], ...] = ()
     not_points: tuple[tuple[int, int], ...] = ()
     mask: bool = False  # the one that the photo was given with still stands
 
 
+class Pointing(BaseModel):
+    marks: Marks
+    close_up: Edges | None = None  # the part of the photo that is on screen, if the user has zoomed in
+
+
 class Picker:
     def __init__(self, models: Models, shelf: Shelf) -> None:
-        self._models, self._shelf = models, shelf
-        self._segmenter = models.foundyou  # here, before two threads can each make one
-        self._picture = lru_cache(1)(self._decode)  # clicks in one photo share its pixels
+        self._shelf = shelf
+        self._outliner = lru_cache(2)(partial(Outliner, models))
+        self._turn = Lock()  # a click waits for the preparing that it would only repeat
 
     def serve(self, app: Flask) -> None:
-        @app.post("/outline")
-        def outline() -> dict[str, str]:
-            return {"outline": svg_path(self.outline(body(Marks)))}
+        app.post("/prepare")(self._prepare)
+        app.post("/outline")(self._preview)
 
-    def warm(self) -> None:
-        """Load the networks that the first click needs."""
-        size = Size(64, 64)
-        mark(self._segmenter, Picture(Image.new("RGB", size), size), Prompt(Box.whole(size)))
-
-    def starting_points(self) -> list[dict[str, Any]]:
+    def starting_points(self) -> list[Json]:
         """The given photos, each with the prompt that it came with."""
         records = []
-        for photo_id, reference, photo in self._shelf.given_photos():
-            prompt = reference.prompt(photo.size)
+        for photo_id, photo in self._shelf.given_photos.items():
+            prompt = self._shelf.given[photo_id].prompt(photo.size)
             marks = Marks(
                 id=photo_id,
+                at=photo.at,
                 box=prompt.box and prompt.box.rounded(),
                 points=_rounded(prompt.inside),
                 not_points=_rounded(prompt.outside),
@@ -65,26 +62,33 @@ class Picker:
 
     def reference(self, marks: Marks) -> Reference:
         """Checked against its photo."""
-        photo, given = self._shelf.photo(marks.id), self._shelf.given.get(marks.id)
-        mask = given.mask if given and marks.mask else None
-        reference = Reference(
-            given.photo if given else photo.path, marks.box, marks.points, marks.not_points, mask
-        )
+        photo, given = self._shelf.photo(marks.id, marks.at), self._shelf.given.get(marks.id)
+        path, mask = (given.photo, given.mask if marks.mask else None) if given else (photo.path, None)
+        reference = Reference(path, marks.box, marks.points, marks.not_points, mask, at=photo.at)
         reference.prompt(photo.size)
         return reference
 
-    def outline(self, marks: Marks) -> Outline:
-        photo = self._shelf.photo(marks.id)
-        prompt = self.reference(marks).prompt(photo.size)
-        return mark(self._segmenter, self._picture(photo, prompt.box), prompt).outline
+    def _prepare(self) -> Json:
+        marks = body(Marks)
+        with self._turn:
+            self._outliner(self._shelf.photo(marks.id, marks.at)).prepare()
+        return {}
 
-    def _decode(self, photo: Photo, box: Box | None) -> Picture:
-        return marking_picture(self._models, Source.open(photo.path), box)
-
-
-def body(kind: type[Body]) -> Body:
-    """The request's JSON. Any other content type, such as a form's, is refused."""
-    return kind.model_validate(request.get_json())
+    def _preview(self) -> Json:
+        asked = body(Pointing)
+        marks, photo = asked.marks, self._shelf.photo(asked.marks.id, asked.marks.at)
+        close_up = Reference(photo.path, asked.close_up).prompt(photo.size).box
+        with self._turn:
+            outliner = self._outliner(photo)
+            reference = outliner.meant(self.reference(marks), close_up)
+            outline = outliner.outline(reference)
+            smaller, larger = outliner.other_sizes(reference, outline.box(), close_up)
+        return {
+            "marks": marks.model_dump() | {"box": reference.box},
+            "outline": svg_path(outline),
+            "smaller": smaller and smaller.rounded(),
+            "larger": larger and larger.rounded(),
+        }
 
 
 def _rounded(points: tuple[Point, ...]) -> tuple[tuple[int, int], ...]:

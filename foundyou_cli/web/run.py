@@ -1,104 +1,140 @@
-"""One search behind the page: it runs in a thread, and the page asks for what is new."""
+"""One thing's search behind the page. It runs in a thread, and is brought up to date after each answer."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from threading import RLock
 
-from foundyou_cli.api import Library
+from foundyou_cli.api import Library, revising
 from foundyou_cli.errors import FoundYouError
-from foundyou_cli.library.catalog import State
 from foundyou_cli.photos.prompts import Reference
-from foundyou_cli.search.match import Match
+from foundyou_cli.search.match import Match, Verdict
 from foundyou_cli.search.results import Search
-from foundyou_cli.views.text import PERSON_NOTE, counted, printable
-from foundyou_cli.views.tiles import TILE_CORNERS, label, svg_path, view_tile
-from foundyou_cli.web.picker import Marks
-from foundyou_cli.web.shelf import photo_record
-
-MOST_NEWS = 100  # results in one reply
-NAMED = 3  # photos in a note; the rest are counted
-UNAVAILABLE = {
-    State.OFFLINE: "On a drive that is unplugged, or only in the cloud",
-    State.CHANGED: "Changed since the last “foundyou index”",
-    State.MISSING: "Moved or deleted since the last “foundyou index”",
-}
+from foundyou_cli.web.board import Board
+from foundyou_cli.web.server import explained
 
 
-class Run:
-    """Searches for what was marked, or else for the thing called `name`."""
+@dataclass(eq=False)
+class Pass:
+    """A whole search, or else a revision of its results."""
 
-    def __init__(self, number: int, marks: Sequence[Marks], name: str | None) -> None:
-        self.number, self.marks, self.name = number, marks, name
-        self.search: Search | None = None
-        self.results: dict[str, Match] = {}  # by photo key, as the page shows them
-        self._order: list[str] = []
-        self._tiles: list[dict[str, Any]] = []
-        self._stopped = self._ended = False
-        self._error: str | None = None
-
-    def work(self, library: Library, references: Sequence[Reference]) -> None:
-        try:
-            if not self._stopped:
-                self._search(library.find(*references, thing=() if references else self.name or ()))
-        except Exception as error:  # nobody waits for this thread: only the page can tell of it
-            self._error = printable(str(error) if isinstance(error, FoundYouError) else repr(error))
-        finally:
-            self._ended = True
+    is_whole: bool
+    search: Search | None = None
+    is_stopped: bool = False
+    has_ended: bool = False
+    error: str | None = None
 
     def stop(self) -> None:
-        self._stopped = not self._ended or self._stopped
+        self.is_stopped = True
         if self.search:
             self.search.stop()
 
-    def add(self, match: Match) -> None:
-        self.results[match.photo.key] = match
-        self._order.append(match.photo.key)
 
-    def news(self, known: int) -> dict[str, Any]:
-        """How the search stands, and its results after the first `known`."""
-        ended = self._ended  # before the results are read, or the last ones could be missed
-        keys = self._order[known : known + MOST_NEWS]
-        return {
-            "name": self.name,
-            "references": [] if known else self._tiles,
-            "results": [self.record(self.results[key]) for key in keys],
-            "has_more": len(keys) == MOST_NEWS,
-            "ended": ended,
-            "stopped": self._stopped,
-            "looked_at": self.search.looked_at if self.search else 0,
-            "has_look_alikes": bool(ended and self.search and self.search.has_look_alikes),
-            "notes": list(self._notes()),
-            "error": self._error,
-        }
+@dataclass
+class Effect:
+    """What one answer changed, or several that came faster than the results could follow."""
 
-    def record(self, match: Match) -> dict[str, Any]:
-        """An outline that takes a network is fetched when its photo comes into sight."""
-        is_drawn = not callable(match.drawing)
-        return photo_record(match.photo, thing=match.box) | {
-            "label": label(match),
-            "score": match.score,
-            "is_reference": match.is_reference,
-            "outline": svg_path(match.outline, TILE_CORNERS) if is_drawn else "",
-            "outline_at": None if is_drawn else f"searches/{self.number}/outlines/{match.photo.key}",
-        }
+    before: dict[str, Match]
+    answered: list[str] = field(default_factory=list)  # photo keys
+    moves: Counter[Verdict] | None = None  # other photos, by their new verdict; None until that is known
 
-    def _search(self, search: Search) -> None:
-        self._tiles = [asdict(view_tile(view)) for view in search.query.views]
-        self.search = search
-        if not self._stopped:
-            for match in search:
-                self.add(match)
 
-    def _notes(self) -> Iterator[str]:
-        if not self.search:
-            return
-        if self.search.query.is_person:
-            yield PERSON_NOTE
-        for path in self.search.query.left_out:
-            yield f"The thing was not found in {printable(path.name)}, so that is no reference."
-        for state, cause in UNAVAILABLE.items():
-            if paths := [each.photo.path for each in self.search.unavailable if each.state is state]:
-                names = ", ".join(
-                    [printable(path.name) for path in paths[:NAMED]] + ["…"] * (len(paths) > NAMED)
+class Run:
+    """Searches for what the references show, until the thing has a `name`."""
+
+    def __init__(self, library: Library, name: str | None, references: Sequence[Reference] = ()) -> None:
+        self.name, self.board = name, Board()
+        self.is_partial = True  # no search has run to its end
+        self.is_taught = False  # since the user last asked for a search
+        self.effects: list[Effect] = []
+        self.latest = self.searched = Pass(is_whole=True)  # the latest pass, and the latest whole one
+        self._library, self._references = library, references
+        self._thread, self._lock = ThreadPoolExecutor(1), RLock()
+        self.search_again()
+
+    @property
+    def is_searching(self) -> bool:
+        return self.latest.is_whole and not (self.latest.has_ended or self.latest.is_stopped)
+
+    def search_again(self) -> None:
+        self.is_taught = False
+        self._start(self._find, is_whole=True)
+
+    def give_name(self, name: str) -> None:
+        if self.name:
+            raise FoundYouError("the thing has a name already: rename it instead")
+        self._library.remember(name, *self._references)
+        self.name = self._library.thing(name).name
+        self.search_again()
+
+    def answer(self, match: Match, is_it: bool | None, marked: Reference | None = None) -> bool:
+        """None takes the answer back. Returns whether it is a yes that does not tell where the thing is."""
+        if not (name := self.name):
+            raise FoundYouError("the thing needs a name to keep answers under: name it first")
+        if is_it is None:
+            answered = revising.take_back(self._library, name, match)
+        else:
+            answered = revising.answer(self._library, name, match, is_it, marked)
+        with self._lock:
+            if not self.is_partial:  # else new finds would pass for the answer's doing
+                self._await_effect(match.photo.key)
+            self.is_taught = True
+            self.board.put(answered.match, redraw=marked is not None)
+            if self.is_searching:
+                self._start(self._find, is_whole=True)
+            else:
+                results = list(self.board.matches().values())
+                self._start(partial(revising.revised, self._library, name, results), is_whole=False)
+        return answered.is_unplaced
+
+    def close(self) -> None:
+        self.latest.stop()
+        self._thread.shutdown(cancel_futures=True)
+
+    def _find(self) -> Search:
+        return self._library.find(thing=self.name) if self.name else self._library.find(*self._references)
+
+    def _await_effect(self, key: str) -> None:
+        if not self.is_taught:
+            self.board.mark_moves_from_now()
+        if not self.effects or self.effects[-1].moves is not None:
+            self.effects.append(Effect(self.board.matches()))
+        self.effects[-1].answered.append(key)
+
+    def _start(self, begin: Callable[[], Search], is_whole: bool) -> None:
+        with self._lock:
+            self.latest.stop()
+            self.latest = Pass(is_whole)
+            self._thread.submit(self._work, self.latest, begin)
+
+    def _work(self, own: Pass, begin: Callable[[], Search]) -> None:
+        try:
+            if not own.is_stopped:
+                own.search = begin()
+                self.searched = own if own.is_whole else self.searched
+                self._follow(own, own.search)
+        except Exception as error:  # nobody waits for this thread: only the page can tell of it
+            own.error = explained(error)
+        finally:
+            own.has_ended = True
+
+    def _follow(self, own: Pass, search: Search) -> None:
+        for match in () if own.is_stopped else search:
+            with self._lock:
+                if own.is_stopped:  # it knows nothing of the answer that stopped it
+                    return
+                self.board.put(match)
+        with self._lock:
+            if own.is_stopped:
+                return
+            if own.is_whole:
+                self.board.keep_only([match.photo.key for match in search.results])
+                self.is_partial = False
+            if self.effects and (effect := self.effects[-1]).moves is None:
+                results = self.board.matches().items()
+                effect.moves = Counter(
+                    now.verdict for key, now in results if revising.moved_from(effect.before.get(key), now)
                 )
-                yield f"Could not check {counted(len(paths), 'candidate')}. {cause}: {names}"
+                effect.before = {}

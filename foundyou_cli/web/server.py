@@ -5,16 +5,18 @@ import os
 import secrets
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Thread
+from typing import Any, TypeVar
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from wsgiref.util import shift_path_info
 
-from flask import Flask, Response, send_from_directory
+from flask import Flask, Response, request, send_from_directory
 from flask.typing import ResponseReturnValue
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from werkzeug import Request
 from werkzeug.exceptions import Forbidden, HTTPException
 from werkzeug.serving import WSGIRequestHandler, make_server
@@ -25,13 +27,16 @@ from foundyou_cli.views.text import printable
 
 LOOPBACK = "127.0.0.1"
 MOST_REQUEST_BYTES = 1 << 20
-MOST_REQUESTS = 8  # at once; a browser makes six
+MOST_REQUESTS = 16  # at once; a browser makes six
 SHUTDOWN_SECONDS = 0.1
+
+Json = dict[str, Any]
+Asked = TypeVar("Asked", bound=BaseModel)
 
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        "media-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -51,6 +56,11 @@ def new_app() -> Flask:
     def theme() -> Response:
         return send_from_directory("../views/templates", "theme.css")
 
+    @app.before_request
+    def refuse_forms() -> None:
+        if request.method == "POST":
+            request.get_json()
+
     @app.after_request
     def protect(response: Response) -> Response:
         response.headers.update(HEADERS)
@@ -58,7 +68,7 @@ def new_app() -> Flask:
 
     @app.errorhandler(FoundYouError)
     def refuse(error: FoundYouError) -> ResponseReturnValue:
-        return {"error": printable(str(error))}, 400
+        return {"error": explained(error)}, 400
 
     @app.errorhandler(ValidationError)
     def refuse_malformed(error: ValidationError) -> ResponseReturnValue:
@@ -69,6 +79,18 @@ def new_app() -> Flask:
         return {"error": error.description}, error.code or 500
 
     return app
+
+
+def body(kind: type[Asked]) -> Asked:
+    return kind.model_validate(request.get_json())
+
+
+def query(kind: type[Asked]) -> Asked:
+    return kind.model_validate(request.args.to_dict())
+
+
+def explained(error: Exception) -> str:
+    return printable(str(error) if isinstance(error, FoundYouError) else repr(error))
 
 
 class Gate:
@@ -119,6 +141,11 @@ def serving(app: Flask, browse: bool = True) -> Iterator[str]:
             yield f"{origin}/{gate.token}/"
         finally:
             server.shutdown()
+
+
+def wait_until(condition: Callable[[], bool]) -> None:
+    while not condition():
+        time.sleep(0.05)  # Ctrl-C interrupts this on Windows too, unlike a lock
 
 
 def _is_own(request: Request) -> bool:

@@ -1,14 +1,19 @@
-"""A tiny library's photos, and the real command with a stand-in for the user's browser."""
+"""A tiny library's photos, the real command, and the steps that many tests take on the page."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from urllib.parse import urlencode
 
 import numpy as np
 from PIL import Image, ImageDraw
+from playwright.sync_api import expect
 from skimage import data
+
+from foundyou_cli.web.page import Page
 
 CUP = (170, 15, 412, 305)  # in cup.jpg
 MARKUP = "<img src=x onerror=\"document.title='run'\">&amp; {{7*7}} 杯 كوب"
@@ -34,6 +39,12 @@ def write_photos(folder):
         exif[0x0112] = 6 if name == "turned.jpg" else 1
         exif.get_ifd(0x8769)[0x9003] = f"{year}:05:17 12:00:00"
         image.save(folder / name, exif=exif, quality=92)
+
+
+def installed(*names):
+    path = next(filter(None, map(shutil.which, names)), None)
+    assert path, f"these tests need {names[0]} on PATH"
+    return path
 
 
 @contextmanager
@@ -79,3 +90,32 @@ def filled(path, size):
 
 def iou(first, second):
     return (first & second).sum() / (first | second).sum()
+
+
+def served(library, *references):
+    return Page(library, references).served(browse=False)
+
+
+def open_thing(tab, address, name, **place):
+    tab.goto(f"{address}#{urlencode({'thing': name, **place})}")
+    settled(tab)
+
+
+def settled(tab):
+    """The search has ended, and every answer is stored."""
+    expect(tab.locator("#notices [data-part=saving]")).not_to_contain_text("Saving")
+    expect(tab.locator("#thing header [role=status]:not(.busy)")).to_contain_text("match")
+
+
+def card(tab, name):
+    return tab.locator("#results .card", has_text=name)
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=re.compile(f"^{name}\\b"))
+
+
+def outlined(tab):
+    expect(tab.locator("#picker .stage.loaded")).to_be_visible()
+    expect(tab.locator("#picker [role=status]")).to_contain_text("Is that it?")
+    return tab.locator("#picker .outline").get_attribute("d")

@@ -12,8 +12,8 @@ from flask import Flask
 
 from foundyou_cli import Reference
 from foundyou_cli.photos.fingerprint import content_key
-from foundyou_cli.web.page import Page
 from foundyou_cli.web.server import Gate, new_app, serving
+from tests.web.rig import served
 
 
 @pytest.fixture
@@ -25,8 +25,8 @@ def given(photos, tmp_path):
 
 
 @pytest.fixture
-def address(library, given):
-    with closing(Page(library, [Reference(given)])) as page, serving(page.app, browse=False) as address:
+def address(scripted, given):
+    with served(scripted, Reference(given)) as address:
         yield address
 
 
@@ -69,7 +69,9 @@ def test_a_ticket_works_once():
 def test_other_hosts_and_origins_are_refused(address):
     port = urlsplit(address).port
     assert (
-        fetch(address, "photos", {}, Host=f"localhost:{port}", Origin=f"http://localhost:{port}").status
+        fetch(
+            address, "here", {"tab": ""}, Host=f"localhost:{port}", Origin=f"http://localhost:{port}"
+        ).status
         == 200
     )
     for headers in [
@@ -80,9 +82,10 @@ def test_other_hosts_and_origins_are_refused(address):
         {"Sec_Fetch_Site": "same-site"},
         {"Sec_Fetch_Site": "cross-site"},
     ]:
-        assert fetch(address, "photos", {}, **headers).status == 403
+        assert fetch(address, "here", {"tab": ""}, **headers).status == 403
         assert fetch(address, "photos/given-0/large", **headers).status == 403
-    assert fetch(address, "photos", {}, Content_Type="text/plain").status == 415
+    for path in ("here", "sync", "done"):
+        assert fetch(address, path, {"tab": ""}, Content_Type="text/plain").status == 415
 
 
 def test_another_local_page_gets_no_photo_even_with_the_token(tab, address):
@@ -97,17 +100,23 @@ def test_another_local_page_gets_no_photo_even_with_the_token(tab, address):
     assert not tab.context.cookies()
 
 
-def test_only_library_photos_and_given_ones_are_served(address, library, photos, given):
-    key = content_key(photos / "cup.jpg")
-    for path in [f"photos/{key}/tile", f"photos/{key}/large", "photos/given-0/tile"]:
+def test_only_library_photos_and_given_ones_are_served(address, scripted, photos, given):
+    key = content_key(scripted.pictures / "00.jpg")
+    for path in [
+        f"photos/{key}/tile",
+        f"photos/{key}/large",
+        f"photos/{key}/original",
+        "photos/given-0/tile",
+    ]:
         response = fetch(address, path)
         assert (response.status, response.headers["Cache-Control"]) == (200, "no-store")
     for photo in ["given-1", content_key(given), quote(str(given), safe=""), "..", "%00"]:
         assert fetch(address, f"photos/{photo}/large").status == 404
-    assert fetch(address, "outline", {"id": str(given), "points": [[5, 5]]}).status == 404
+        assert fetch(address, f"photos/{photo}/original").status == 404
+    assert fetch(address, "outline", {"marks": {"id": "../given.jpg", "points": [[5, 5]]}}).status == 404
     assert fetch(address, "static/../server.py").status == 404
-    assert library.store.cache.get(key, "tile/400/(0, 0, 600, 400)")
-    assert not library.store.cache.get(content_key(given), "tile/400/(0, 0, 640, 427)")
+    assert scripted.store.cache.get(key, "tile/400/(0, 0, 64, 48)")
+    assert not scripted.store.cache.get(content_key(given), "tile/400/(0, 0, 640, 427)")
     shutil.copy(photos / "cup.jpg", given)
     assert fetch(address, "photos/given-0/large").status == 410
 
@@ -116,13 +125,23 @@ def test_only_library_photos_and_given_ones_are_served(address, library, photos,
     ("path", "body"),
     [
         ("outline", []),
-        ("outline", {"id": "given-0", "points": [[0.5, 3]]}),
-        ("outline", {"id": "given-0", "box": [0, 0, 10**400, 9]}),
-        ("outline", {"id": "given-0", "points": [[5, 5]] * 101}),
-        ("outline", {"id": "\udcff"}),
+        ("outline", {"marks": {"id": "given-0", "points": [[0.5, 3]]}}),
+        ("outline", {"marks": {"id": "given-0", "box": [0, 0, 10**400, 9]}}),
+        ("outline", {"marks": {"id": "given-0", "points": [[5, 5]] * 101}}),
+        ("outline", {"marks": {"id": "\udcff"}}),
+        ("outline", {"marks": {"id": "given-0"}, "close_up": [9, 9, 9, 9]}),
+        ("photos/given-0/large?at=nan", None),
+        ("photos/given-0/clip", None),
+        ("photos?month=May", None),
+        ("photos?month=2020-01&start=-1", None),
+        ("folders", {"folder": "no/such/folder"}),
+        ("folders", {"folder": "\0"}),
+        ("index", {"folder": " "}),
+        ("jobs/7", None),
+        ("things/picture?name=Rex&id=x", None),
+        ("things/rename", {"name": "Rex", "other": " "}),
+        ("things/merge", {"name": "Rex", "other": "rex"}),
         ("photos/given-0/tile?part=9,9,1,1", None),
-        ("photos", {"known": -1}),
-        ("photos", {"words": "?!"}),
         ("searches", {}),
         ("searches", {"name": "nobody\udcff"}),
         ("searches/7/answers", {"marks": {"id": "x"}, "is_it": True}),

@@ -1,7 +1,10 @@
 import json
 import shlex
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
 from queue import SimpleQueue
 
 import numpy as np
@@ -10,27 +13,39 @@ from PIL import Image
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
-from foundyou_cli import FoundYouError, Reference
+from foundyou_cli import Box, FoundYouError, Reference
+from foundyou_cli.api.outlining import Outliner
 from foundyou_cli.commands.app import app
+from foundyou_cli.models.segmenter import Segmenter
+from foundyou_cli.photos.fingerprint import content_key
+from foundyou_cli.photos.geometry import Point
+from foundyou_cli.search.source import Source
 from foundyou_cli.views.tiles import svg_path
 from foundyou_cli.web.pick import pick
-from tests.web.rig import CUP, ODD_FILE, ODD_FILE_SHOWN, drag, filled, foundyou, iou, on_screen
-
-
-def outlined(tab):
-    expect(tab.locator("#picker [role=status]")).to_contain_text("Is that it?")
-    return tab.locator("#picker .outline").get_attribute("d")
+from tests.photos.clips import numbered, write_clip
+from tests.web.rig import (
+    CUP,
+    ODD_FILE,
+    ODD_FILE_SHOWN,
+    button,
+    drag,
+    filled,
+    foundyou,
+    iou,
+    on_screen,
+    outlined,
+)
 
 
 @pytest.fixture
-def picking(tab, library, monkeypatch):
+def picking(tab, models, monkeypatch):
     """Opens the picker on some references, and gives the future of what it returns."""
     monkeypatch.setenv("BROWSER", "true")
     addresses, started = SimpleQueue(), []
     with ThreadPoolExecutor() as pool:
 
         def start(*references):
-            future = pool.submit(pick, library.models, references, addresses.put)
+            future = pool.submit(pick, models, references, addresses.put)
             started.append((future, address := addresses.get(timeout=60)))
             tab.goto(address)
             return future
@@ -45,20 +60,13 @@ def test_the_command_goes_on_and_its_flags_repeat_it(tab, library, photos, tmp_p
     browser, visited = tmp_path / "browser", tmp_path / "visited"
     browser.write_text(f'#!/bin/sh\necho noise\necho "$1" > {visited}.new\nmv {visited}.new {visited}\n')
     browser.chmod(0o700)
-    arguments = [
-        "find",
-        str(photos / "turned.jpg"),
-        "--library",
-        str(library.folder),
-        "--top-k",
-        "3",
-        "--json",
-    ]
+    arguments = ["find", str(photos / "turned.jpg"), "--library", str(library.folder), "--top-k=2", "--json"]
     with foundyou(*arguments, "--pick", browser=browser) as (process, address):
         for _ in range(600):
             time.sleep(0 if visited.exists() else 0.1)
         assert address not in visited.read_text()
         tab.goto(visited.read_text().strip())
+        expect(tab.locator("#picker .stage.loaded")).to_be_visible()
         tab.keyboard.press("Enter")  # with nothing marked, it does nothing
         drag(tab, (110, 15, 352, 305))
         tab.mouse.click(*on_screen(tab, 230, 120))
@@ -71,10 +79,10 @@ def test_the_command_goes_on_and_its_flags_repeat_it(tab, library, photos, tmp_p
         output, notes = process.communicate()
 
     assert process.returncode == 0
-    assert len([json.loads(line) for line in output.splitlines()]) == 3
+    assert len([json.loads(line) for line in output.splitlines()]) == 2
     flags = shlex.split(notes.partition("without the browser: ")[2].splitlines()[0])
     assert flags == ["--box", "110,15,352,305", "--point", "230,120", "--not-point", "320,280"]
-    library.store.cache.clear()
+    library.store.cache.remove([content_key(photos / "turned.jpg")])
     assert CliRunner().invoke(app, arguments + flags).stdout == output
     (view,) = library.find(Reference(photos / "turned.jpg", flags[1], [flags[3]], [flags[5]])).query.views
     assert svg_path(view.outline) == preview
@@ -94,22 +102,160 @@ def test_given_prompts_are_the_start_and_a_later_photo_may_have_none(tab, pickin
     expect(tab.locator("#picker .file")).to_contain_text("2 of 3")
     assert iou(filled(outlined(tab), (600, 400)), mask) > 0.97
     tab.keyboard.press("Enter")
-    expect(tab.locator("#picker [role=status]")).to_contain_text("Or press Enter")
-    tab.keyboard.press("Enter")
+    expect(tab.locator("#picker [role=status]")).to_contain_text("Or go on")
+    button(tab, "Use this").click()
     expected = [Reference(photos / ODD_FILE, (180, 20, 421, 300)), masked, Reference(photos / "turned.jpg")]
     assert result.result(timeout=60) == expected
 
 
-def test_zoom_keeps_the_photos_pixels_and_undo_takes_a_step_back(tab, picking, photos):
+def test_a_click_outside_the_box_grows_the_outline(tab, picking, photos):
+    result = picking(Reference(photos / "astronaut.jpg"))
+    drag(tab, (150, 20, 300, 200))  # her head
+    assert not filled(outlined(tab), (512, 512))[330, 200]
+    tab.mouse.click(*on_screen(tab, 200, 330))
+    mask = filled(outlined(tab), (512, 512))
+    assert mask[330, 200] and mask[110, 225]
+    tab.keyboard.press("Enter")
+    (chosen,) = result.result(timeout=60)
+    assert Box(*chosen.box).holds(Point(*chosen.points[0]))
+
+
+def test_a_click_in_a_close_up_takes_the_part_and_offers_the_whole(tab, picking, photos):
+    picking(Reference(photos / "astronaut.jpg"))
+    badge = (168, 348)
+    tab.mouse.move(*on_screen(tab, *badge))
+    tab.mouse.wheel(0, -700)
+    expect(tab.locator("#picker .stage")).not_to_have_attribute("viewBox", "0 0 512 512")
+    tab.mouse.click(*on_screen(tab, *badge))
+    part = filled(outlined(tab), (512, 512))
+    assert part[badge[::-1]] and part.sum() < 100**2
+    button(tab, "More around it").click()
+    assert filled(outlined(tab), (512, 512)).sum() > part.sum()
+
+
+def test_later_clicks_encode_no_picture_again(models, photos, monkeypatch):
+    reference = Reference(photos / "cup.jpg", CUP, [(300, 120)])
+    outliner = Outliner(models, Source.open(reference.path).photo)
+    outliner.prepare()
+    outliner.outline(reference)
+    monkeypatch.setattr(Segmenter, "encode", pytest.fail)
+    assert outliner.other_sizes(reference, Box(*CUP)) != (None, None)
+    assert outliner.outline(replace(reference, not_points=[(380, 280)])).covers(Point(300, 120))
+
+
+def test_a_slip_and_a_double_click_each_give_a_point(tab, picking, photos, no_outlines):
     result = picking(Reference(photos / "cup.jpg"))
-    tab.mouse.move(*on_screen(tab, 300, 100))
-    tab.mouse.wheel(0, -600)
-    expect(tab.locator("#picker .stage")).not_to_have_attribute("viewBox", "0 0 600 400")
-    tab.mouse.click(*on_screen(tab, 310, 110))
-    tab.mouse.click(*on_screen(tab, 280, 90))
+    x, y = on_screen(tab, 300, 100)
+    tab.mouse.move(x, y)
+    tab.mouse.down()
+    tab.mouse.move(x + 6, y + 4)
+    tab.mouse.up()
+    tab.mouse.dblclick(*on_screen(tab, 250, 200))
+    tab.mouse.click(*on_screen(tab, 280, 150))
     tab.keyboard.press("Backspace")
     tab.keyboard.press("Enter")
-    assert result.result(timeout=60) == [Reference(photos / "cup.jpg", points=((310, 110),))]
+    assert result.result(timeout=60) == [Reference(photos / "cup.jpg", points=((300, 100), (250, 200)))]
+
+
+def test_the_photo_zooms_and_moves_by_mouse_and_by_fingers(tab, picking, photos, no_outlines):
+    def touch(kind, *xs):
+        points = [{"x": x, "y": 400, "id": number} for number, x in enumerate(xs)]
+        devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    result, devtools = picking(Reference(photos / "cup.jpg")), tab.context.new_cdp_session(tab)
+    whole = on_screen(tab, 310, 110)[0] - on_screen(tab, 300, 110)[0]
+    touch("touchStart", 600, 700)
+    touch("touchMove", 550, 750)
+    touch("touchEnd")
+    button(tab, "Zoom in").click()
+    before = on_screen(tab, 310, 190)
+    assert before[0] - on_screen(tab, 300, 190)[0] == pytest.approx(whole * 2 * 1.6, rel=0.01)
+
+    tab.get_by_text("Move", exact=True).click()
+    tab.mouse.move(*before)
+    tab.mouse.down()
+    tab.mouse.move(before[0] - 90, before[1] + 50)
+    tab.mouse.up()
+    assert on_screen(tab, 310, 190) == pytest.approx([before[0] - 90, before[1] + 50], abs=1)
+    tab.get_by_text("Add", exact=True).click()
+    tab.mouse.click(*on_screen(tab, 310, 190))
+    tab.keyboard.press("Enter")
+    assert result.result(timeout=60) == [Reference(photos / "cup.jpg", points=((310, 190),))]
+
+
+def test_the_keyboard_alone_gives_a_box_and_points(tab, picking, photos, no_outlines):
+    result = picking(Reference(photos / "cup.jpg"))
+    expect(tab.locator("#picker .stage.loaded")).to_be_focused()
+    for key in [
+        "b",
+        *["ArrowRight", "ArrowDown"] * 3,
+        "b",
+        "ArrowLeft",
+        "Space",
+        "ArrowUp",
+        "Shift+Space",
+        "Enter",
+    ]:
+        tab.keyboard.press(key)
+    (chosen,) = result.result(timeout=60)
+    box, (point,), (not_point,) = Box(*chosen.box), chosen.points, chosen.not_points
+    assert box[:2] == (300, 200) and box.width == pytest.approx(box.height, abs=1)
+    assert box.x0 < point[0] == not_point[0] < box.x1 and box.y0 < not_point[1] < point[1] == box.y1
+
+
+def test_a_double_click_on_next_shows_the_next_photo_and_there_is_a_way_back(
+    tab, picking, photos, no_outlines
+):
+    result, file = (
+        picking(Reference(photos / "cup.jpg"), Reference(photos / "turned.jpg")),
+        tab.locator(".file"),
+    )
+    drag(tab, CUP)
+    button(tab, "Next photo").hover()
+    for clicks in (1, 2):
+        tab.mouse.down(click_count=clicks)
+        tab.mouse.up(click_count=clicks)
+        expect(file).to_have_text("2 of 2 · turned.jpg")
+        expect(button(tab, "Use this")).to_be_enabled()
+    button(tab, "Previous photo").click()
+    expect(file).to_have_text("1 of 2 · cup.jpg")
+    expect(tab.locator("#picker rect")).to_have_attribute("x", str(CUP[0]))
+    assert not result.done()
+
+
+def test_a_moment_of_a_clip_is_chosen(tab, picking, tmp_path, no_outlines):
+    clip = write_clip(tmp_path / "walk.mp4", numbered(75))
+    result = picking(Reference(clip))
+    with tab.expect_response("**/large?at=1.5"):
+        tab.get_by_label("Moment").fill("1.5")
+    tab.mouse.click(*on_screen(tab, 20, 20))
+    button(tab, "Use this").click()
+    assert result.result(timeout=60) == [Reference(clip, points=((20, 20),), at=1.5)]
+
+
+def test_a_closed_tab_ends_the_command_and_a_reload_does_not(tab, picking, photos, no_outlines, monkeypatch):
+    result = picking(Reference(photos / "cup.jpg"))
+    tab.reload()
+    tab.wait_for_event("response", lambda response: response.url.endswith("/here"))
+    monkeypatch.setattr("foundyou_cli.web.presence.RELOAD_SECONDS", 0)
+    tab.wait_for_event("response", lambda response: response.url.endswith("/here"))
+    assert not result.done()
+    tab.close(run_before_unload=True)
+    with pytest.raises(FoundYouError, match="the page was closed"):
+        result.result(timeout=60)
+
+
+def test_a_photo_that_moves_before_it_is_accepted_ends_the_command(
+    tab, picking, photos, tmp_path, no_outlines
+):
+    given = Path(shutil.copy(photos / "cup.jpg", tmp_path))
+    result = picking(Reference(given))
+    drag(tab, CUP)
+    given.rename(tmp_path / "moved.jpg")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#farewell h1")).to_contain_text("cup.jpg has changed, moved")
+    with pytest.raises(FoundYouError, match="has changed, moved"):
+        result.result(timeout=60)
 
 
 def test_escape_cancels(tab, picking, photos):
@@ -121,11 +267,11 @@ def test_escape_cancels(tab, picking, photos):
         result.result(timeout=60)
 
 
-def test_bad_references_are_refused_before_a_browser_opens(library, photos):
+def test_bad_references_are_refused_before_a_browser_opens(models, photos):
     for references, message in [
         ([], "needs a photo"),
         ([Reference(photos / "absent.jpg")], "no such file"),
         ([Reference(photos / "cup.jpg", (0, 0, 900, 900))], "outside"),
     ]:
         with pytest.raises(FoundYouError, match=message):
-            pick(library.models, references, pytest.fail)
+            pick(models, references, pytest.fail)

@@ -1,4 +1,4 @@
-// Templates and the server. Users' text only ever goes into `textContent`.
+// Templates and plain elements. Users' text only ever goes into `textContent`.
 
 export const start = JSON.parse(document.getElementById("start").textContent);
 
@@ -10,63 +10,44 @@ export function parts(root) {
 
 export const view = (id) => parts(document.getElementById(id));
 export const copyOf = (id) => parts(document.getElementById(id).content.firstElementChild.cloneNode(true));
+export const element = (name, properties) => Object.assign(document.createElement(name), properties);
 
-export function setAttributes(element, attributes) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  return element;
+export function setAttributes(target, attributes) {
+  for (const [name, value] of Object.entries(attributes)) target.setAttribute(name, value);
+  return target;
 }
 
-/** A result's outline, which the server may still have to draw. */
-export function outlineOf(result) {
-  if (!result.outline_at) return Promise.resolve(result.outline ?? "");
-  return (result.drawn ??= ask(result.outline_at).then((reply) => reply.outline, () => ""));
+/** Leaves alone what is in place already, which keeps its focus. */
+export function setChildren(parent, children) {
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  for (const [place, child] of children.entries()) {
+    if (parent.children[place] !== child) parent.insertBefore(child, parent.children[place] ?? null);
+  }
 }
 
-export function tile(result) {
-  const { image, part: [x0, y0, x1, y1] } = result;
-  const { root } = copyOf("tile");
-  const [picture, drawing] = root.children;
-  picture.onload = async () => {
-    root.classList.add("loaded");
-    drawing.firstChild.setAttribute("d", await outlineOf(result));
-  };
-  picture.onerror = () => root.classList.add("gone");
-  picture.src = image;
-  drawing.setAttribute("viewBox", `${x0} ${y0} ${x1 - x0} ${y1 - y0}`);
-  return root;
+export function say(target, text, { busy = false, problem = false } = {}) {
+  if (target.textContent !== text) target.textContent = text;
+  target.classList.toggle("busy", busy);
+  target.classList.toggle("problem", problem);
 }
 
-export function say(element, text, { busy = false, problem = false } = {}) {
-  if (element.textContent !== text) element.textContent = text;
-  element.classList.toggle("busy", busy);
-  element.classList.toggle("problem", problem);
-}
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
 
-export function counted(count, noun, plural = `${noun}s`) {
-  return `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
-}
+/** Of "2024-05". */
+export const monthName = (month, style = { month: "long", year: "numeric" }) =>
+  new Date(`${month}-15T12:00`).toLocaleString("en", style);
 
-/** The JSON at `path`, which is posted to if there is a `body`. */
-export async function ask(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, body && post).catch(() => {
-    throw new Error("foundyou has stopped: start it again in the terminal.");
-  });
-  const reply = await response.json();
-  if (!response.ok) throw new Error(reply.error);
-  return reply;
-}
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-const TOAST_MILLISECONDS = 7000;
-let toastTimer;
+// A button brings the next photo under the pointer, so a double click would act on one that was never seen.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button:not([data-repeats]), a")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
 
-export function toast(text) {
-  const element = document.getElementById("toast");
-  element.textContent = text;
-  element.togglePopover(false); // shown anew, it lies above any open dialog
-  element.togglePopover(true);
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => element.togglePopover(false), TOAST_MILLISECONDS);
-}
-
-addEventListener("unhandledrejection", (event) => toast(event.reason.message));
+// So would Enter after a click, if the button kept the focus.
+addEventListener("mousedown", (event) => event.target.closest("[data-key]") && event.preventDefault());

@@ -1,67 +1,60 @@
-// The way to a first reference: named things, and the library by words or by date.
+// The library's photos, by year and month or by words: the way to a first reference.
 
-import { ask, copyOf, counted, say, start, tile, view } from "./dom.js";
-import { pick } from "./picker.js";
-import { search } from "./search.js";
+import { copyOf, counted, element, monthName, parts, say, view } from "./dom.js";
+import { addressOf, go, place } from "./place.js";
+import { ask } from "./server.js";
+import { tile } from "./tile.js";
+import { Wall } from "./wall.js";
 
-const ui = view("photos");
-const nearEnd = new IntersectionObserver(([end]) => end.isIntersecting && loadMore(), { rootMargin: "600px" });
-let asked = null;
+const ui = view("home");
+const wall = new Wall(ui.photos, drawCard);
 
-export async function pointAt(photos) {
-  const references = await pick(photos, "Find it");
-  if (references) await search({ references });
+/** `months` has each one's name and count, newest first. */
+export async function showPhotos(months, { words = "", year = months[0]?.[0].slice(0, 4) }) {
+  const years = [...new Set(months.map(([month]) => month.slice(0, 4)))];
+  const shown = words ? [] : months.filter(([month]) => month.startsWith(year));
+  ui.count.textContent = counted(months.reduce((sum, [, count]) => sum + count, 0), "photo");
+  if (document.activeElement !== ui.words) ui.words.value = words;
+  if (ui.years.textContent !== years.join("")) ui.years.replaceChildren(...years.map(yearLink));
+  for (const link of ui.years.children) link.ariaCurrent = !words && link.textContent === year;
+  ui.months.replaceChildren(...(shown.length > 1 ? shown : []).map(monthButton));
+  say(ui.status, words && "Looking…", { busy: Boolean(words) });
+  await (words ? showLike(words) : wall.show(shown.map(monthSection)));
 }
 
-export async function showPhotos() {
-  if (!asked) browse();
-  const things = await ask("things");
-  ui.named.hidden = !things.length;
-  ui.things.replaceChildren(...things.map(thingButton));
+function monthSection([month, count]) {
+  const items = (start, end) => ask(`photos?${new URLSearchParams({ month, start, count: end - start })}`);
+  return { id: month, title: monthName(month), count, items };
 }
 
-function browse() {
-  asked = Object.fromEntries(new FormData(ui.form));
-  const [words, when] = [asked.words.trim(), asked.when.trim()];
-  ui.heading.textContent = (words ? `Most like “${words}”` : "Newest first") + (when && `, ${when}`);
-  ui.grid.replaceChildren();
-  loadMore();
+async function showLike(words) {
+  wall.show([]);
+  const photos = await ask("photos", { words }).catch((error) => error);
+  if (words !== place().words) return;
+  say(ui.status, photos.message ?? "", { problem: true });
+  const items = (start, end) => photos.slice(start, end);
+  if (photos.length) await wall.show([{ id: "words", title: `Most like “${words}”`, count: photos.length, items }]);
 }
 
-async function loadMore() {
-  const asking = asked;
-  nearEnd.disconnect();
-  say(ui.end, "Looking…", { busy: true });
-  const reply = await ask("photos", { ...asking, known: ui.grid.childElementCount }).catch((error) => error);
-  if (asking !== asked) return;
-  if (reply instanceof Error) return say(ui.end, reply.message, { problem: true });
-  ui.grid.append(...reply.photos.map(photoButton));
-  say(ui.end, ui.grid.childElementCount ? "" : "No photo is from that date.");
-  if (reply.has_more) nearEnd.observe(ui.end);
+function yearLink(year) {
+  const link = element("a", { textContent: year, href: addressOf({ year }) });
+  link.dataset.stays = "";
+  return link;
 }
 
-function photoButton(photo) {
-  const { root, file, day } = copyOf("photo");
-  root.prepend(tile(photo));
-  root.title = photo.path;
+const monthButton = ([month]) =>
+  element("button", { textContent: monthName(month, { month: "short" }), onclick: () => wall.scrollTo(month) });
+
+function drawCard(photo, card = copyOf("photo").root) {
+  const { frame, file, day } = parts(card);
+  if (!frame.childElementCount) frame.append(tile(photo));
+  Object.assign(card, { title: photo.path, href: addressOf({ ...place(), point: photo.id }) });
   file.textContent = photo.name;
   day.textContent = photo.day;
-  root.onclick = () => pointAt([photo]);
-  return root;
+  return card;
 }
 
-function thingButton(thing) {
-  const { root, image, name, facts } = copyOf("thing");
-  image.src = thing.image;
-  name.textContent = thing.name;
-  facts.textContent = `${counted(thing.references, "reference")}, ${counted(thing.confirmed + thing.rejected, "answer")}`;
-  root.onclick = () => search({ name: thing.name });
-  return root;
-}
-
-ui.given.hidden = !start.given.length;
-ui.givenGrid.append(...start.given.map(photoButton));
 ui.form.onsubmit = (event) => {
   event.preventDefault();
-  browse();
+  go({ words: ui.words.value.trim() }, { scroll: scrollY });
 };

@@ -1,13 +1,11 @@
 // The page of `--pick`.
 
-import { ask, start, view } from "./dom.js";
+import { start } from "./dom.js";
 import { pick } from "./picker.js";
+import { ask, farewell } from "./server.js";
 
-const farewell = view("farewell");
 const references = await pick(start.given, "Use this");
-const title = await ask("choice", { references }).then(
-  () => (references ? "Got it" : "Cancelled"),
-  (error) => error.message,
+await ask("choice", { references }).then(
+  () => farewell(references ? "Got it" : "Cancelled"),
+  (error) => farewell(error.message),
 );
-farewell.title.textContent = title;
-farewell.root.hidden = false;

@@ -1,155 +1,153 @@
 // Click or drag on a photo, and see the outline that a search would take.
 
-import { ask, say, view } from "./dom.js";
+import { ClipBar } from "./clip.js";
+import { Crosshair } from "./crosshair.js";
+import { openDialog } from "./dialogs.js";
+import { say, view } from "./dom.js";
+import { attachGestures } from "./gestures.js";
+import { Marking, POINT_KINDS, isMarked } from "./marking.js";
+import { ask } from "./server.js";
 import { Stage, shape } from "./stage.js";
 
-const DRAG = 6; // screen pixels, from which a click is a box
 const POINT_RADIUS = 7; // screen pixels
 const SMALLEST_SIDE = 2; // pixels of the photo
-const POINT_KINDS = ["points", "not_points"];
 
 const ui = view("picker");
 const stage = new Stage(ui.stage);
+const clip = new ClipBar(ui.root, stage, { onchoice: (at) => marking.clear(at) });
 
-let history = []; // the marks after each step, the present ones last
-let isOptional = false;
-let isUsable = true;
-let isAsking = false;
-let press = null;
+let markings = [];
+let marking = null; // the one that shows
+let action = "";
+let problem = null; // with the picture
+let shownAt = null;
+let pressedPoint = null;
 let finish = () => {};
 
-const blank = (id) => ({ id, box: null, points: [], not_points: [], mask: false });
-const isMarked = (marks) => Boolean(marks && (marks.box || marks.mask || marks.points.length || marks.not_points.length));
-const present = () => history.at(-1);
-
-/** The marks for each photo in turn, or null if the user cancels. At least one photo gets some. */
-export async function pick(photos, action) {
-  const chosen = [];
-  ui.root.showModal();
-  for (const [place, photo] of photos.entries()) {
-    const later = photos.slice(place + 1);
-    ui.file.textContent = photos.length > 1 ? `${place + 1} of ${photos.length} · ${photo.name}` : photo.name;
-    ui.action.textContent = later.length ? "Next photo" : action;
-    ui.adds.checked = true;
-    isOptional = [...chosen, ...later.map((each) => each.marks)].some(isMarked);
-    stage.show(photo, (text) => say(ui.status, text, { problem: true }));
-    history = [];
-    change(photo.marks ?? blank(photo.id));
-    const marks = await new Promise((resolve) => (finish = resolve));
-    if (!marks) break;
-    chosen.push(marks);
-  }
+/** The marks for each photo, or null if the user cancels. At least one photo gets some. */
+export async function pick(photos, label) {
+  [markings, action] = [photos.map((photo) => new Marking(photo)), label];
+  openDialog(ui.root);
+  turnTo(markings[0]);
+  const isAccepted = await new Promise((resolve) => (finish = resolve));
   ui.root.close();
-  return chosen.length === photos.length ? chosen : null;
+  return isAccepted ? markings.map((each) => each.marks) : null;
 }
 
-function change(marks) {
-  history.push(marks);
-  refresh();
-}
+export const cancelPicking = () => finish(false);
 
-function refresh() {
-  const marked = isMarked(present());
-  isUsable = marked || isOptional;
-  ui.accept.disabled = !isUsable;
-  ui.undo.disabled = history.length < 2;
-  ui.clear.disabled = !marked;
-  ui.stage.classList.toggle("stale", marked);
+function turnTo(next) {
+  if (marking) marking.onchange = () => {};
+  marking = next;
+  const { photo, marks } = marking;
+  const place = `${markings.indexOf(marking) + 1} of ${markings.length} · `;
+  ui.file.textContent = (markings.length > 1 ? place : "") + photo.name;
+  ui.adds.checked = true;
+  crosshair.reset();
+  clip.show({ ...photo, at: marks.at });
+  load(stage.show({ ...photo, at: (shownAt = marks.at) }));
+  marking.onchange = describe;
+  marking.refresh();
   ui.stage.focus();
-  draw();
-  if (marked) {
-    say(ui.status, "Outlining…", { busy: true });
-    preview();
-  } else {
-    stage.outline("");
-    const skip = isOptional ? " Or press Enter, and it is looked for in this photo." : "";
-    say(ui.status, `Click the thing, or drag a box around it.${skip}`);
+}
+
+async function load(loading) {
+  problem = null;
+  if (!isMarked(marking.marks)) ask("prepare", marking.marks).catch(() => {}); // while the user is aiming
+  await loading.catch((error) => (problem = error.message));
+  describe();
+}
+
+const isOptional = () => markings.some((each) => each !== marking && isMarked(each.marks));
+const isAcceptable = () => stage.isLoaded && (isMarked(marking.marks) ? !marking.preview?.problem : isOptional());
+
+function describe() {
+  const { marks, preview, photo } = marking;
+  if (marks.at !== shownAt) {
+    clip.show({ ...photo, at: (shownAt = marks.at) });
+    load(stage.swap({ ...photo, at: shownAt }));
   }
+  const isAwaited = isMarked(marks) && !preview;
+  if (!isAwaited) stage.outline(preview?.outline ?? "");
+  ui.stage.classList.toggle("stale", isAwaited);
+  ui.action.textContent = marking === markings.at(-1) ? action : "Next photo";
+  ui.accept.disabled = !isAcceptable();
+  ui.previous.hidden = marking === markings[0];
+  ui.undo.disabled = !marking.canUndo;
+  ui.clear.disabled = !isMarked(marks);
+  for (const name of ["smaller", "larger"]) ui[name].disabled = !preview?.[name];
+  const trouble = problem ?? preview?.problem;
+  say(ui.status, trouble ?? (isAwaited ? "Outlining…" : advice()), { busy: isAwaited && !trouble, problem: Boolean(trouble) });
+  draw();
 }
 
-/** One request at a time: clicks that come meanwhile share the next. */
-async function preview() {
-  if (isAsking) return;
-  isAsking = true;
-  const marks = present();
-  const { outline = "", message } = await ask("outline", marks).catch((error) => error);
-  isAsking = false;
-  if (marks !== present()) return isMarked(present()) && preview();
-  stage.outline(outline);
-  ui.stage.classList.remove("stale");
-  ui.accept.disabled = !(isUsable = !message);
-  say(ui.status, message ?? "Is that it? If not, click what is missing or drag a box.", { problem: !isUsable });
+function advice() {
+  if (isMarked(marking.marks)) return "Is that it? If not, click what is missing or drag a box.";
+  return `Click the thing, or drag a box around it.${isOptional() ? " Or go on, and it is looked for in this photo." : ""}`;
 }
 
-function draw(box = present()?.box) {
+function draw(box = marking?.marks.box) {
   const shapes = [];
   if (box) shapes.push(shape("rect", { x: box[0], y: box[1], width: box[2] - box[0], height: box[3] - box[1] }));
   for (const kind of POINT_KINDS) {
-    for (const [place, [cx, cy]] of (present()?.[kind] ?? []).entries()) {
+    for (const [place, [cx, cy]] of (marking?.marks[kind] ?? []).entries()) {
       shapes.push(shape("circle", { cx, cy, r: POINT_RADIUS / stage.scale, class: kind, "data-place": place }));
     }
   }
-  stage.layer.replaceChildren(...shapes);
+  stage.layer.replaceChildren(...shapes, ...crosshair.shapes);
 }
 
-/** The box from the press to this pointer, or null while that is still a click. */
-function dragged(event) {
-  if (Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) < DRAG) return null;
-  const [[x0, y0], [x1, y1]] = [stage.locate(press).point, stage.locate(event).point];
+function boxBetween(...pointers) {
+  const [[x0, y0], [x1, y1]] = pointers.map((each) => stage.locate(each).point);
   return [Math.min(x0, x1), Math.min(y0, y1), Math.max(x0, x1), Math.max(y0, y1)];
 }
 
-function release(event) {
-  const marks = { ...present(), mask: false };
-  const box = dragged(event);
-  const { point, isOnPhoto } = stage.locate(press);
-  if (box) {
-    if (Math.min(box[2] - box[0], box[3] - box[1]) < SMALLEST_SIDE) return draw();
-    // Points outside a new box belonged to another thing.
-    const isInside = ([x, y]) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3];
-    change({ ...marks, box, points: marks.points.filter(isInside), not_points: marks.not_points.filter(isInside) });
-  } else if (press.target.matches("circle")) {
-    const [kind, place] = [press.target.classList[0], Number(press.target.dataset.place)];
-    change({ ...marks, [kind]: marks[kind].toSpliced(place, 1) });
-  } else if (isOnPhoto) {
-    const kind = ui.adds.checked && !press.shiftKey && press.button === 0 ? "points" : "not_points";
-    change({ ...marks, [kind]: [...marks[kind], point] });
-  }
+const tool = {
+  isActive: () => !ui.moves.checked,
+  cancel: () => draw(),
+  drag: (press, now) => draw(boxBetween(press, now)),
+  drop(press, now) {
+    const box = boxBetween(press, now);
+    if (Math.min(box[2] - box[0], box[3] - box[1]) < SMALLEST_SIDE) draw();
+    else marking.setBox(box);
+  },
+  tap(press) {
+    const { point, isOnPhoto } = stage.locate(press);
+    const kind = ui.leaves.checked || press.shiftKey || press.button !== 0 ? "not_points" : "points";
+    if (press.target?.matches("circle")) pressedPoint = press.target;
+    else if (isOnPhoto) marking.addPoint(kind, point, stage.closeUp);
+  },
+};
+const crosshair = new Crosshair(stage, tool);
+
+async function accept() {
+  const own = marking;
+  await own.settled;
+  if (own !== marking || !isAcceptable()) return;
+  const next = markings[markings.indexOf(own) + 1];
+  if (next) turnTo(next);
+  else finish(true);
 }
 
-function undo() {
-  if (history.length < 2) return;
-  history.pop();
-  refresh();
-}
-
+attachGestures(stage, tool);
 stage.onrescale = () => draw();
-ui.stage.oncontextmenu = (event) => event.preventDefault();
-ui.stage.onpointerdown = (event) => {
-  if (!ui.stage.classList.contains("loaded")) return;
-  press = event;
-  ui.stage.setPointerCapture(event.pointerId);
+// Only the click knows whether it is the second of a double click, which would remove the point just added.
+ui.stage.onclick = (event) => {
+  if (pressedPoint && event.detail < 2) marking.removePoint(pressedPoint.classList[0], Number(pressedPoint.dataset.place));
+  pressedPoint = null;
 };
-ui.stage.onpointermove = (event) => press && dragged(event) && draw(dragged(event));
-ui.stage.onpointerup = (event) => {
-  if (press) release(event);
-  press = null;
-};
-ui.stage.onpointercancel = () => {
-  press = null;
-  draw();
-};
-
-ui.undo.onclick = undo;
-ui.clear.onclick = () => change(blank(present().id));
-ui.accept.onclick = () => finish(present());
-ui.cancel.onclick = ui.root.oncancel = () => finish(null);
+for (const name of ["smaller", "larger"]) ui[name].onclick = () => marking.setBox(marking.preview[name]);
+ui.undo.onclick = () => marking.undo();
+ui.clear.onclick = () => marking.clear();
+ui.previous.onclick = () => turnTo(markings[markings.indexOf(marking) - 1]);
+ui.accept.onclick = accept;
+ui.cancel.onclick = ui.root.oncancel = cancelPicking;
+ui.root.addEventListener("click", (event) => event.detail && event.target.closest("button, label") && ui.stage.focus());
 ui.root.onkeydown = (event) => {
-  event.stopPropagation(); // the results' keys must not act behind this dialog
   if (event.key === "Enter" && !event.target.matches("button")) {
     event.preventDefault();
-    if (isUsable && !event.repeat) finish(present());
+    if (!event.repeat) accept();
   } else if (event.key === "Backspace" || (event.key === "z" && (event.ctrlKey || event.metaKey))) {
-    undo();
+    marking.undo();
   }
 };

@@ -1,117 +1,62 @@
-// The search that the page shows: starting it, following it, and what the user teaches it.
+// This tab's search, as the server last told it. Each change is a "news" event on the window.
 
-import * as cards from "./cards.js";
-import { ask, counted, say, tile, toast, view } from "./dom.js";
-import { askForName } from "./naming.js";
+import { ask } from "./server.js";
 
-const POLL_MILLISECONDS = 250;
-const ANSWERS = new Map([[true, "confirmed"], [false, "rejected"]]);
+const POLL_MILLISECONDS = 150;
 
-const ui = view("results");
-let run = null;
-let saving = Promise.resolve(); // names and answers reach the server one at a time, in order
-let unsaved = 0;
+/** Null on a screen without one. */
+export let search = null;
 
-export async function search(wanted = {}) {
-  await saving;
-  follow((await ask("searches", wanted)).search);
-  dispatchEvent(new Event("searchstarted"));
-}
+class Search {
+  results = new Map(); // by id
+  news = { is_running: true, notes: [], counts: {}, bars: [], effects: {} };
+  #known = 0;
+  #polling = Promise.resolve();
+  #timer;
 
-export async function follow(number) {
-  const own = (run = { path: `searches/${number}`, name: null, isTaught: false, news: { notes: [] } });
-  ui.references.replaceChildren();
-  cards.clear();
-  describe();
-  for (let known = 0; ; ) {
-    const failed = (error) => ({ ...own.news, results: [], ended: true, has_more: false, error: error.message });
-    const news = await ask(`${own.path}/after/${known}`).catch(failed);
-    if (own !== run) return;
-    if (!ui.references.childElementCount) ui.references.append(...(news.references ?? []).map(tile));
-    known += news.results.length;
-    run.news = news;
-    run.name ??= news.name;
-    cards.add(news.results);
-    describe();
-    if (news.has_more) continue;
-    if (news.ended) return;
-    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+  constructor(number) {
+    this.path = `searches/${number}`;
   }
-}
 
-/** Whether the thing has a name, after asking for one if need be. */
-export async function named() {
-  const own = run;
-  if (own.name) return true;
-  const name = await askForName();
-  if (!name) return false;
-  own.name = name; // at once, so that the keys work while it is saved
-  save(() => ask(`${own.path}/name`, { name }).then(
-    (reply) => (own.name = reply.name),
-    (error) => {
-      own.name = null;
-      throw error;
-    },
-  ));
-  return true;
-}
+  /** Resolves once all that has happened up to now is known. It goes on by itself while the search runs. */
+  poll() {
+    return (this.#polling = this.#polling.then(() => this.#catchUp()));
+  }
 
-/** `isIt` is true, false, or null to take the answer back. It shows at once, and is undone if saving fails. */
-export function answer(card, isIt, marks = { id: card.result.id }) {
-  const own = run;
-  const turn = (card.turn = Symbol());
-  card.saved ??= card.result;
-  card.show({ ...card.result, label: ANSWERS.get(isIt) ?? card.result.label });
-  save(async () => {
-    try {
-      const reply = await ask(`${own.path}/answers`, { marks, is_it: isIt });
-      card.saved = reply.result;
-      own.isTaught = true;
-      if (reply.is_unplaced) toast(`Saved. To teach the search too, point at it in ${reply.result.name} (P).`);
-    } finally {
-      if (card.turn === turn) card.show(card.saved);
+  async send(action, body = {}) {
+    const reply = await ask(`${this.path}/${action}`, body);
+    await this.poll();
+    return reply;
+  }
+
+  /** Resolves once it has ended, or is no longer on screen. */
+  async settled() {
+    while (this.news.is_running && this === search) {
+      await new Promise((resolve) => addEventListener("news", resolve, { once: true }));
     }
-  });
-}
-
-function save(job) {
-  unsaved += 1;
-  describe();
-  saving = saving
-    .then(job)
-    .catch((error) => toast(`Not saved: ${error.message}`))
-    .then(() => {
-      unsaved -= 1;
-      describe();
-    });
-}
-
-function describe() {
-  const { ended, stopped, has_more, looked_at, has_look_alikes, notes, error } = run.news;
-  const { match: matches, unsure } = cards.recount();
-  const isRunning = !ended || has_more;
-  const found = matches ? counted(matches, "match", "matches") : isRunning ? "no match yet" : "no match";
-  const counts = `${counted(looked_at ?? 0, "photo")}: ${found}${unsure ? `, ${unsure.toLocaleString("en")} unsure` : ""}.`;
-  const status = isRunning && !looked_at ? "Studying the thing…" : `${stopped ? "Stopped after" : "Looked at"} ${counts}`;
-  say(ui.status, error ?? status + (unsaved ? " Saving…" : ""), { busy: isRunning || unsaved > 0, problem: Boolean(error) });
-  ui.title.textContent = run.name ?? "This thing";
-  ui.name.hidden = Boolean(run.name);
-  ui.stop.hidden = !isRunning;
-  ui.stop.disabled = Boolean(stopped);
-  ui.again.hidden = isRunning && !run.isTaught;
-  ui.again.classList.toggle("primary", run.isTaught);
-
-  const lines = [...notes];
-  if (unsure && !isRunning) {
-    const cause = has_look_alikes ? "The library holds look-alikes. " : "";
-    lines.push(`${cause}Answer yes or no on a few unsure photos, then search again: that helps to settle the rest.`);
   }
-  if (lines.join("") !== ui.notes.textContent) {
-    ui.notes.replaceChildren(...lines.map((textContent) => Object.assign(document.createElement("p"), { textContent })));
+
+  async #catchUp() {
+    const failed = ({ message }) => ({ ...this.news, results: [], removed: [], has_more: false, is_running: false, error: message });
+    do {
+      this.news = await ask(`${this.path}/after/${this.#known}`).catch(failed);
+      this.#known = this.news.known ?? 0;
+      for (const result of this.news.results) this.results.set(result.id, result);
+      for (const id of this.news.removed) this.results.delete(id);
+    } while (this.news.has_more);
+    if (this !== search) return;
+    clearTimeout(this.#timer);
+    if (this.news.is_running) this.#timer = setTimeout(() => this.poll(), POLL_MILLISECONDS);
+    dispatchEvent(new Event("news"));
   }
 }
 
-ui.stop.onclick = () => ask(`${run.path}/stop`, {});
-ui.again.onclick = () => search();
-ui.name.onclick = named;
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+/** Show the search of this number, or none. */
+export async function follow(number) {
+  if (search?.path !== `searches/${number}`) {
+    search = number ? new Search(number) : null;
+    dispatchEvent(new Event("searchchanged"));
+    dispatchEvent(new Event("news"));
+  }
+  await search?.poll();
+}

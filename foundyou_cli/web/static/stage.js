@@ -1,48 +1,63 @@
 // One large photo with an outline. Everything on it is drawn in the photo's own upright pixels.
 
-import { setAttributes } from "./dom.js";
+import { clamp, setAttributes } from "./dom.js";
+import { whyNoPicture } from "./server.js";
+import { pictureOf } from "./tile.js";
 
 const MOST_ZOOM = 16;
-const ZOOM_PER_PIXEL = 1.002; // of scrolling
 
 export function shape(name, attributes) {
   return setAttributes(document.createElementNS("http://www.w3.org/2000/svg", name), attributes);
 }
 
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-
 export class Stage {
   onrescale = () => {};
   layer = shape("g", {});
+  size = [1, 1];
+  #pictures = shape("g", { class: "pictures" });
   #shade = shape("path", { class: "shade" });
   #outline = shape("path", { class: "outline" });
-  #size = [1, 1];
 
   constructor(svg) {
     this.svg = svg;
-    svg.addEventListener("wheel", (event) => this.#zoom(event), { passive: false });
+    svg.append(this.#pictures, this.#shade, this.#outline, this.layer);
     new ResizeObserver(() => this.onrescale()).observe(svg);
   }
 
-  /** Until the photo has loaded, nothing is drawn over it. `onGone` is called if it never does. */
-  show(photo, onGone) {
-    const [width, height] = (this.#size = photo.size);
-    const image = shape("image", { href: photo.large, width, height, preserveAspectRatio: "none" });
-    image.addEventListener("load", () => image.isConnected && this.svg.classList.add("loaded"));
-    image.addEventListener("error", () => {
-      if (!image.isConnected) return;
-      image.remove();
-      onGone("This photo has changed, moved or been unplugged.");
-    });
+  /** Until the photo has loaded, nothing is drawn over it. Resolves as `swap` does. */
+  show(photo) {
+    this.size = photo.size;
     this.svg.classList.remove("loaded");
-    this.svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
-    this.svg.replaceChildren(image, this.#shade, this.#outline, this.layer);
+    this.#pictures.replaceChildren();
+    this.#look(0, 0, 1);
     this.outline("");
+    return this.swap(photo);
+  }
+
+  /** Another moment of the same clip. Gives false if something else was shown meanwhile; fails with the cause. */
+  async swap(photo) {
+    const [width, height] = this.size;
+    const image = shape("image", { href: pictureOf(photo, "large"), width, height, preserveAspectRatio: "none" });
+    this.#pictures.append(image);
+    const { type } = await new Promise((resolve) => {
+      for (const name of ["load", "error"]) image.addEventListener(name, resolve);
+    });
+    const problem = type === "error" && (await whyNoPicture());
+    if (image !== this.#pictures.lastChild) return false;
+    while (image.previousSibling) image.previousSibling.remove();
+    this.svg.classList.toggle("loaded", !problem);
+    if (!problem) return true;
+    image.remove();
+    throw new Error(problem);
+  }
+
+  get isLoaded() {
+    return this.svg.classList.contains("loaded");
   }
 
   outline(path) {
     this.#outline.setAttribute("d", path);
-    this.#shade.setAttribute("d", path && `M0 0H${this.#size[0]}V${this.#size[1]}H0Z${path}`);
+    this.#shade.setAttribute("d", path && `M0 0H${this.size[0]}V${this.size[1]}H0Z${path}`);
   }
 
   /** Screen pixels to one of the photo. */
@@ -50,22 +65,43 @@ export class Stage {
     return this.svg.getScreenCTM()?.a || 1;
   }
 
+  /** The part of the photo that is on screen, or null if that is all of it. */
+  get closeUp() {
+    const { left, top, right, bottom } = this.svg.getBoundingClientRect();
+    const box = [[left, top], [right, bottom]].flatMap(([clientX, clientY]) => this.locate({ clientX, clientY }).point);
+    return this.#share < 1 ? box : null;
+  }
+
   /** The photo's nearest whole pixel to a pointer, and whether the pointer is on the photo. */
   locate({ clientX, clientY }) {
     const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.svg.getScreenCTM().inverse());
-    const near = [clamp(x, 0, this.#size[0]), clamp(y, 0, this.#size[1])];
+    const near = [clamp(x, 0, this.size[0]), clamp(y, 0, this.size[1])];
     return { point: near.map(Math.round), isOnPhoto: near[0] === x && near[1] === y };
   }
 
-  #zoom(event) {
-    event.preventDefault();
-    const [[width, height], box] = [this.#size, this.svg.viewBox.baseVal];
-    const [x, y] = this.locate(event).point;
-    const share = clamp((box.width / width) * ZOOM_PER_PIXEL ** event.deltaY, 1 / MOST_ZOOM, 1);
-    const change = (share * width) / box.width;
-    const left = clamp(x - (x - box.x) * change, 0, width * (1 - share));
-    const top = clamp(y - (y - box.y) * change, 0, height * (1 - share));
-    this.svg.setAttribute("viewBox", `${left} ${top} ${width * share} ${height * share}`);
+  /** About a point of the photo, or else the middle. */
+  zoom(factor, point = null) {
+    const box = this.svg.viewBox.baseVal;
+    const [x, y] = point ?? [box.x + box.width / 2, box.y + box.height / 2];
+    const share = clamp(this.#share / factor, 1 / MOST_ZOOM, 1);
+    const change = share / this.#share;
+    this.#look(x - (x - box.x) * change, y - (y - box.y) * change, share);
+  }
+
+  /** Move the photo by screen pixels. */
+  pan(right, down) {
+    const box = this.svg.viewBox.baseVal;
+    this.#look(box.x - right / this.scale, box.y - down / this.scale, this.#share);
+  }
+
+  get #share() {
+    return this.svg.viewBox.baseVal.width / this.size[0];
+  }
+
+  #look(left, top, share) {
+    const [width, height] = this.size;
+    const corner = [clamp(left, 0, width * (1 - share)), clamp(top, 0, height * (1 - share))];
+    this.svg.setAttribute("viewBox", [...corner, width * share, height * share].join(" "));
     this.onrescale();
   }
 }
