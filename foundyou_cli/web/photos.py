@@ -96,13 +96,8 @@ class Photos:
             synced = self._library.sync(
                 progress=partial(_report, job), on_search=lambda name: job.report(f"Looking for {name}")
             )
-            news = [
-                f"{each.name} is in {counted(len(each.new), 'more photo')}."
-                for each in synced.things
-                if each.new
-            ]
             errors = [f"Problem: {each}." for each in synced.changes if isinstance(each, FoundYouError)]
-            return printable(" ".join([_indexed(synced.index), *news, *errors[:NAMED]]))
+            return printable(" ".join([_indexed(synced.index), *errors[:NAMED]]))
 
         return self._start(work)
 
