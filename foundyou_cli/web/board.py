@@ -6,6 +6,7 @@ from itertools import count
 from threading import RLock
 
 from foundyou_cli.api.revising import moved_from
+from foundyou_cli.photos.masks import Outline
 from foundyou_cli.search.match import Match, Verdict
 
 
@@ -15,6 +16,9 @@ class Entry:
     was: Verdict | None  # before the user's answers moved it
     drawn: Match  # the first with this place, which keeps its outline and stretches: both may take a network
     drawn_at: int  # its stamp
+
+    def outline(self) -> Outline:
+        return self.drawn.outline
 
 
 class Board:

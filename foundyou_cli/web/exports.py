@@ -1,6 +1,8 @@
 """Results leaving the page: an album, tags, cut-outs, the report and a zip."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from flask import Flask, Response
@@ -40,6 +42,7 @@ class Exports:
         app.post("/searches/<int:number>/album")(self._album)
         app.post("/searches/<int:number>/tags")(self._tags)
         app.post("/searches/<int:number>/cutouts")(self._cutouts)
+        app.post("/searches/<int:number>/prepare-report")(self._prepare_report)
         app.post("/searches/<int:number>/report")(self._report)
         app.get("/searches/<int:number>/zip")(self._zip)
 
@@ -78,8 +81,20 @@ class Exports:
         cut = partial(_cut_out, Exporter(asked.path), self._search(number), self._taken(number, asked))
         return {"job": self._jobs.start(cut)}
 
+    def _prepare_report(self, number: int) -> Json:
+        """A pet's outlines take a network each, which is worth a progress bar and a way to stop."""
+        matches = self._with_kept_outlines(number, body(Choice))
+
+        def draw(job: Job) -> str:
+            for match in _reported(job, "Outlining", matches, len(matches)):
+                with suppress(UnreadablePhoto):  # which the report shows
+                    match.outline  # noqa: B018 (drawn now, and kept)
+            return "Drawing the report…"
+
+        return {"job": self._jobs.start(draw)}
+
     def _report(self, number: int) -> Response:
-        run, matches = self._searches[number], self._taken(number, body(Choice))
+        run, matches = self._searches[number], self._with_kept_outlines(number, body(Choice))
         return Response(report_html(self._search(number).query, matches, run.name or "", run.is_partial))
 
     def _zip(self, number: int) -> Response:
@@ -91,6 +106,10 @@ class Exports:
         if not (search := self._searches[number].searched.search):
             raise FoundYouError("nothing is found yet: wait for the search")
         return search
+
+    def _with_kept_outlines(self, number: int, choice: Choice) -> list[Match]:
+        entries = (self._searches[number].board.get(each.photo.key) for each in self._taken(number, choice))
+        return [replace(entry.match, drawing=entry.outline) for entry in entries if entry]
 
     def _results(self, number: int) -> list[Match]:
         return arranged(self._searches[number].board.matches().values(), by_date=False, last_seen=False)

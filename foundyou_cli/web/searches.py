@@ -105,7 +105,7 @@ class Searches:
 
     def _outline(self, number: int, key: str) -> Json:
         self._shelf.photo(key)  # which refuses one that has changed
-        return {"outline": svg_path(self._entry(number, key).drawn.outline)}
+        return {"outline": svg_path(self._entry(number, key).outline())}
 
     def _stretches(self, number: int, key: str) -> Json:
         return {"seconds": self._entry(number, key).drawn.seconds}

@@ -1,6 +1,7 @@
 """Getting about the page, looking after things, and taking results away."""
 
 import os
+import threading
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -10,8 +11,9 @@ from playwright.sync_api import expect
 
 from foundyou_cli.search.pets import Pet
 from foundyou_cli.views.archive import zipped
+from foundyou_cli.web.board import Entry
 from tests.web.rig import MARKUP, button, card, open_thing, settled
-from tests.web.scripted import BOX
+from tests.web.scripted import BOX, ROUND
 
 MATCHES = [f"{number:02}.jpg" for number in range(6)]
 PHONE = {"viewport": {"width": 400, "height": 700}, "has_touch": True, "is_mobile": True}
@@ -147,6 +149,22 @@ def test_results_leave_in_every_way(new_tab, scripted, address, tmp_path, monkey
     button(tab, "Copy path").click()
     expect(tab.locator("#notices")).to_contain_text("copied")
     assert tab.evaluate("navigator.clipboard.readText()") == str(original)
+
+
+def test_long_work_shows_its_progress_and_can_be_stopped(tab, address, monkeypatch):
+    may_draw = threading.Semaphore(2)
+    monkeypatch.setattr(Entry, "outline", lambda entry: may_draw.acquire(timeout=60) and ROUND)
+    tab.route("**/outlines/*", lambda route: route.fulfill(json={"outline": ""}))
+    open_thing(tab, address, "Rex")
+    sheet = tab.locator("#exports")
+    button(tab, "Save or share").click()
+    button(sheet, "Report").click()
+    expect(sheet.get_by_role("status")).to_have_text("Outlining: 2 of 6")
+    with tab.expect_response("**/stop"):
+        button(sheet, "Stop").click()
+    may_draw.release()
+    expect(sheet.get_by_role("status")).to_have_text("Stopped. What was done so far is kept.")
+    expect(button(sheet, "Report")).to_be_enabled()
 
 
 @pytest.mark.parametrize("chunk_bytes", [3, 1 << 20])

@@ -41,9 +41,9 @@ const WAYS = {
   tags: async () => watch((await ask(`${search.path}/tags`, {})).job, ui),
   zip: () => download(`${search.path}/zip?${new URLSearchParams(choice())}`, `${title()}.zip`),
   async report() {
-    const name = `${title()}.html`;
-    say(ui.status, "Drawing the report…", { busy: true });
-    const response = await request(`${search.path}/report`, choice());
+    const [{ path }, name] = [search, `${title()}.html`];
+    if (!(await watch((await ask(`${path}/prepare-report`, choice())).job, ui))) return;
+    const response = await request(`${path}/report`, choice());
     download(URL.createObjectURL(await response.blob()), name);
   },
 };
