@@ -1,9 +1,12 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from queue import SimpleQueue
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from foundyou_cli import Library
+from foundyou_cli.web.pick import pick
 from foundyou_cli.web.picker import Picker
 from tests.web.rig import installed, served, write_photos
 from tests.web.scripted import ScriptedLibrary
@@ -86,6 +89,25 @@ def new_tab(browser):
 @pytest.fixture
 def tab(new_tab):
     return new_tab()
+
+
+@pytest.fixture
+def picking(tab, models, monkeypatch):
+    """Opens the picker on some references, and gives the future of what it returns."""
+    monkeypatch.setenv("BROWSER", "true")
+    addresses, started = SimpleQueue(), []
+    with ThreadPoolExecutor() as pool:
+
+        def start(*references):
+            future = pool.submit(pick, models, references, addresses.put)
+            started.append((future, address := addresses.get(timeout=60)))
+            tab.goto(address)
+            return future
+
+        yield start
+        for future, address in started:  # a failed test must not wait for ever
+            if not future.done():
+                tab.request.post(f"{address}choice", data={"references": None})
 
 
 @contextmanager

@@ -151,11 +151,12 @@ def test_results_leave_in_every_way(new_tab, scripted, address, tmp_path, monkey
     assert tab.evaluate("navigator.clipboard.readText()") == str(original)
 
 
-def test_long_work_shows_its_progress_and_can_be_stopped(tab, address, monkeypatch):
+def test_long_work_shows_its_progress_and_can_be_stopped(tab, scripted, address, monkeypatch):
+    scripted.name("Tom", dict.fromkeys(MATCHES, 0.9))  # and no unsure photo
     may_draw = threading.Semaphore(2)
     monkeypatch.setattr(Entry, "outline", lambda entry: may_draw.acquire(timeout=60) and ROUND)
     tab.route("**/outlines/*", lambda route: route.fulfill(json={"outline": ""}))
-    open_thing(tab, address, "Rex")
+    open_thing(tab, address, "Tom")
     sheet = tab.locator("#exports")
     button(tab, "Save or share").click()
     button(sheet, "Report").click()

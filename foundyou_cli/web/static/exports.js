@@ -12,9 +12,10 @@ const ui = view("exports");
 
 export function offerExports() {
   const { counts, name, is_partial } = search.news;
-  ui.summary.textContent = `${counted(counts.match, "match", "matches")}${is_partial ? " so far" : ""}. Your photos are never changed.`;
+  const found = counted(counts.match ?? 0, "match", "matches");
+  ui.summary.textContent = `${found}${is_partial ? " so far" : ""}. Your photos are never changed.`;
   ui.unsureChoice.hidden = !counts.unsure;
-  ui.unsureText.textContent = `Take the ${counted(counts.unsure, "unsure photo")} too`;
+  ui.unsureText.textContent = `Take the ${counted(counts.unsure ?? 0, "unsure photo")} too`;
   ui.tags.hidden = !name;
   if (!ui.ways.disabled) say(ui.status, "");
   openDialog(ui.root);

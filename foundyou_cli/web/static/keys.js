@@ -73,7 +73,8 @@ const isTheirs = (target, key) =>
 addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   const action = (isViewing() ? IN_VIEWER : ANYWHERE)[key];
-  if (!action || isTheirs(event.target, key) || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!action || isTheirs(event.target, key) || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.defaultPrevented) return; // the picker has just closed on this key
   if (!showsResults() || !(results.selected || key === "s")) return;
   event.preventDefault();
   if (key in REPEATING || !event.repeat) action(); // a key that is held must not answer for a whole row

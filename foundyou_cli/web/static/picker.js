@@ -77,7 +77,8 @@ function describe() {
   ui.clear.disabled = !isMarked(marks);
   for (const name of ["smaller", "larger"]) ui[name].disabled = !preview?.[name];
   const trouble = problem ?? preview?.problem;
-  say(ui.status, trouble ?? (isAwaited ? "Outlining…" : advice()), { busy: isAwaited && !trouble, problem: Boolean(trouble) });
+  if (trouble) say(ui.status, trouble, { problem: true });
+  else say(ui.status, isAwaited ? "Outlining…" : advice(), { busy: isAwaited });
   draw();
 }
 

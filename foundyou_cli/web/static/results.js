@@ -81,7 +81,8 @@ function drawCard(result, card = copyOf("result").root) {
 }
 
 /** Ids in reading order, without those of a closed section. */
-export const visible = () => [...layout].filter(([id, ids]) => wall.isOpen(id) || ids.includes(selected)).flatMap(([, ids]) => ids);
+export const visible = () =>
+  [...layout].filter(([id, ids]) => wall.isOpen(id) || ids.includes(selected)).flatMap(([, ids]) => ids);
 
 export function select(id) {
   if (!search?.results.has(id)) return;

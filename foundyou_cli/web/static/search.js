@@ -37,7 +37,8 @@ class Search {
   }
 
   async #catchUp() {
-    const failed = ({ message }) => ({ ...this.news, results: [], removed: [], has_more: false, is_running: false, error: message });
+    const nothingNew = { results: [], removed: [], has_more: false, is_running: false };
+    const failed = ({ message }) => ({ ...this.news, ...nothingNew, error: message });
     do {
       this.news = await ask(`${this.path}/after/${this.#known}`).catch(failed);
       this.#known = this.news.known ?? 0;
