@@ -149,11 +149,10 @@ class Keeping(Finding):
 
     def _search_again(self, name: str, keys: Collection[str], scope: Scope, top: float = 0) -> "Search":
         """The usual search, or one of the `top` photos, that also judges the photos with these keys."""
-        from foundyou_cli.search.again import and_again
         from foundyou_cli.search.find import Find
         from foundyou_cli.search.query.things import NamedThing
         from foundyou_cli.search.shortlist import rounds
 
         thing = NamedThing.load(self.store, self.models, name)
-        extent = partial(and_again, partial(rounds.top, top) if top else rounds.until_dry, keys)
+        extent = partial(rounds.and_again, partial(rounds.top, top) if top else rounds.until_dry, keys)
         return Find(self.store, self.models, scope, self.calibrations, None, thing.query(), thing, extent)

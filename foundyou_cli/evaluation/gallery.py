@@ -50,7 +50,7 @@ class Gallery(Library):
         self, benchmark: Benchmark, distractors: Sequence[Path] = (), progress: Report | None = None
     ) -> int:
         """Index a set and make it all that searches see. Returns how many different photos that is."""
-        self.index(*benchmark.folders, *distractors, deep=self._deep, progress=progress)
+        self.index(*benchmark.folders, *distractors, deep=self._deep, keep_references=True, progress=progress)
         keys = {path: self._indexed_key(path) for path in benchmark.gallery}
         shown = set(keys.values())
         for folder in distractors:

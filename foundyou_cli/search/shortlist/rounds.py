@@ -4,7 +4,7 @@ A round's size does not depend on the machine, so neither do the photos that are
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice, takewhile
@@ -21,6 +21,8 @@ from foundyou_cli.search.shortlist.candidates import Candidate, Shortlist, Step
 # photos or is not found at all, which may lie far down the shortlist.
 PATIENCE = {Step.RERANK: (4, 16), Step.PREFILTER: (24, 120)}
 PATIENCE_PER_FIND = 0.25  # the matches of a thing that is in thousands of photos thin out slowly
+# Of the weakest match's shortlist score: how far below it each step goes on, once the thing has been found.
+FLOOR_SHARES = {Step.RERANK: 0.7, Step.PREFILTER: 0.5}
 SMALL_SHARE = 0.08  # of a photo's area
 LEAST_ROUND, LARGEST_ROUND = 4, 256  # photos
 
@@ -99,10 +101,19 @@ def newest_first(progress: Progress) -> Rounds:
 
 def among(found: Callable[[], list[Match]], progress: Progress) -> Rounds:
     """Just the photos that other searches have `found` by the time that this one runs."""
+    yield _round_of([each.photo for each in found()], progress)
+
+
+def and_again(extent: Extent, keys: Collection[str], progress: Progress) -> Rounds:
+    """Also the photos with these keys: last, so that the search is otherwise the usual one."""
+    yield from extent(progress)
+    if photos := progress.shortlist.among(sorted(key for key in keys if key not in progress.results)):
+        yield _round_of(photos, progress)
+
+
+def _round_of(photos: Sequence[Photo], progress: Progress) -> list[Candidate]:
     hits = {hit.photo.key: hit for hit in islice(progress.shortlist.ranking(), WIDE)}
-    yield progress.shortlist.take(
-        progress.candidate(each.photo, hits.get(each.photo.key)) for each in found()
-    )
+    return progress.shortlist.take(progress.candidate(photo, hits.get(photo.key)) for photo in photos)
 
 
 @dataclass
@@ -111,26 +122,28 @@ class _Descent:
     _finds: int = 0
     _hits: dict[str, Hit] = field(default_factory=dict)
     _expansions: list[Vectors] = field(default_factory=list)  # by which the matches were shortlisted
+    _elsewhere: list[Vectors] = field(default_factory=list)  # those of all matches but the references
     _stepped_from: set[str] = field(default_factory=set)
-    _floors: dict[Step, float] = field(default_factory=dict)  # the scores at which the photos ran dry
+    _ran_dry: dict[Step, float] = field(default_factory=dict)  # the score at which the photos did
 
     def down(self, step: Step, clips: bool = False) -> Rounds:
-        progress, misses, expanded_by = self.progress, 0, -1
-        while (room := self._patience(step) - misses) > 0:
-            if expanded_by < len(self._expansions):
-                candidates, expanded_by = self._candidates(step, clips), len(self._expansions)
-            size = min(math.ceil(room / LEAST_ROUND) * LEAST_ROUND, LARGEST_ROUND)
-            if not (taken := progress.shortlist.take(candidates, size)):
-                return
-            yield taken
-            for candidate in taken:
-                verdict, key = progress.verdict(candidate), candidate.photo.key
-                misses = misses + 1 if verdict is Verdict.NO else 0
-                self._finds += verdict is Verdict.MATCH
-                if verdict is Verdict.MATCH and len(self._expansions) < MOST_EXPANSIONS:
-                    self._expansions.append(self._hits[key].vector)
-        if not clips:
-            self._floors[step] = min(self._hits[key].fair_score, TELLING_SCORE)
+        """First the telling scores, whose matches say how much further down the thing may lie."""
+        progress, misses = self.progress, 0
+        for is_telling in (True, False):
+            drawn_at = -1
+            while (room := self._patience(step) - misses) > 0:
+                if drawn_at < len(self._expansions) or (drawn_at < self._finds and not is_telling):
+                    floor, drawn_at = TELLING_SCORE if is_telling else self._floor(step), self._finds
+                    candidates = self._candidates(step, clips, floor)
+                size = min(math.ceil(room / LEAST_ROUND) * LEAST_ROUND, LARGEST_ROUND)
+                if not (taken := progress.shortlist.take(candidates, size)):
+                    break
+                yield taken
+                for candidate in taken:
+                    misses = misses + 1 if progress.verdict(candidate) is Verdict.NO else 0
+                    self._learn(hit := self._hits[candidate.photo.key])
+                if misses >= self._patience(step) and not clips:
+                    self._ran_dry[step] = hit.fair_score
 
     def aside(self) -> Rounds:
         """The shots beside each small match, and so on along a series while it shows the thing."""
@@ -146,19 +159,42 @@ class _Descent:
             beside = shortlist.adjacent(small, ADJACENT)
             yield shortlist.take(Candidate(photo) for photo in beside if photo.key not in progress.settled)
 
-    def _candidates(self, step: Step, clips: bool) -> Iterator[Candidate]:
-        progress, vector = self.progress, None
-        # Query expansion: matches show how the thing looks in an index vector, small and among other things.
-        if views := [*progress.confirmed, *self._expansions]:
-            vector = normalized(progress.shortlist.vector + normalized(np.sum(views, axis=0)))
+    def _candidates(self, step: Step, clips: bool, floor: float) -> Iterator[Candidate]:
+        progress = self.progress
+        vector = self._expanded() if progress.confirmed or self._expansions else None
         for hit in progress.shortlist.ranking(vector, clips):
-            if hit.fair_score < (TELLING_SCORE if progress.has_detector else self._floors.get(step, -1)):
+            if hit.fair_score < floor:
                 return
             if hit.photo.key not in progress.settled and hit.photo.key not in progress.results:
                 if step is Step.PREFILTER and hit.fair_score >= LOOK_ALIKE_SCORE:
                     return
                 self._hits.setdefault(hit.photo.key, hit)
                 yield Candidate(hit.photo, hit.region, step)
+
+    def _expanded(self, without: Vectors | None = None) -> Vectors:
+        """Query expansion: matches show how the thing looks in the index, small and among other things."""
+        query = self.progress.shortlist.vector
+        views = [each for each in (*self.progress.confirmed, *self._expansions) if each is not without]
+        return normalized(query + normalized(np.sum(views, axis=0))) if views else query
+
+    def _learn(self, hit: Hit) -> None:
+        match = self.progress.results.get(hit.photo.key)
+        if not match or match.verdict is not Verdict.MATCH:
+            return
+        self._finds += 1
+        if len(self._expansions) < MOST_EXPANSIONS:
+            self._expansions.append(hit.vector)
+        if not match.is_reference:
+            self._elsewhere.append(hit.vector)
+
+    def _floor(self, step: Step) -> float:
+        """The shortlist score below which nothing is worth this step."""
+        if self.progress.has_detector:
+            return TELLING_SCORE
+        # What each match would score, had it not been found yet.
+        scores = (each @ self._expanded(without=each) for each in self._elsewhere)
+        below_matches = FLOOR_SHARES[step] * float(min(scores, default=-math.inf))
+        return min(max(below_matches, self._ran_dry.get(step, -math.inf)), TELLING_SCORE)
 
     def _patience(self, step: Step) -> float:
         results = self.progress.results.values()
