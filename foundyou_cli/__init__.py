@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from foundyou_cli.api import Library as Library
     from foundyou_cli.api import segment as segment
+    from foundyou_cli.api.segmenting import write_outlined_clip as write_outlined_clip
     from foundyou_cli.errors import FoundYouError as FoundYouError
     from foundyou_cli.evaluation.evaluate import evaluate as evaluate
     from foundyou_cli.photos.geometry import Box as Box
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from foundyou_cli.photos.prompts import Reference as Reference
     from foundyou_cli.search.match import Match as Match
     from foundyou_cli.search.match import Verdict as Verdict
+    from foundyou_cli.search.tracking.track import Track as Track
     from foundyou_cli.views.exports import Exporter as Exporter
     from foundyou_cli.views.report import write_report as write_report
 
@@ -32,9 +34,11 @@ _HOMES = {
     "Match": "search.match",
     "Photo": "photos.photo",
     "Reference": "photos.prompts",
+    "Track": "search.tracking.track",
     "Verdict": "search.match",
     "evaluate": "evaluation.evaluate",
     "segment": "api",
+    "write_outlined_clip": "api.segmenting",
     "write_report": "views.report",
 }
 __all__ = list(_HOMES)

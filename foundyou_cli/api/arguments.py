@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from foundyou_cli.errors import FoundYouError
+from foundyou_cli.library.scope import Scope
+from foundyou_cli.photos.periods import When, period
 from foundyou_cli.photos.prompts import Reference
 
 AnyPath = str | PathLike[str]
@@ -23,3 +26,19 @@ def as_path(path: AnyPath) -> Path:
 
 def optional_path(path: AnyPath | None) -> Path | None:
     return None if path is None else as_path(path)
+
+
+def scope_of(folder: AnyPath | None, since: When | None, until: When | None) -> Scope:
+    scope = Scope(
+        optional_path(folder), period(since)[0] if since else None, period(until)[1] if until else None
+    )
+    if scope.since and scope.until and scope.since >= scope.until:
+        raise FoundYouError("--since is after --until: swap them")
+    return scope
+
+
+def check_extent(top_k: int | None, exhaustive: bool, last_seen: bool) -> None:
+    if (top_k is not None) + exhaustive + last_seen > 1:
+        raise FoundYouError("give only one of --top-k, --exhaustive and --last-seen")
+    if top_k is not None and top_k < 1:
+        raise FoundYouError("--top-k must be 1 or more")

@@ -3,13 +3,13 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from foundyou_cli.api.arguments import AnyPath, optional_path
+from foundyou_cli.api.arguments import AnyPath, optional_path, scope_of
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.scope import Scope
 from foundyou_cli.library.store import Store
 from foundyou_cli.models.engine import Models
 from foundyou_cli.models.weights import Weights
-from foundyou_cli.photos.periods import When, period
+from foundyou_cli.photos.periods import When
 
 if TYPE_CHECKING:
     from foundyou_cli.cluster.client import Cluster
@@ -65,11 +65,7 @@ class LibraryBase:
         return self._clusters[address]
 
     def _scope(self, folder: AnyPath | None, since: When | None, until: When | None) -> Scope:
-        scope = Scope(
-            optional_path(folder), period(since)[0] if since else None, period(until)[1] if until else None
-        )
-        if scope.since and scope.until and scope.since >= scope.until:
-            raise FoundYouError("--since is after --until: swap them")
+        scope = scope_of(folder, since, until)
         if not self.store.catalog.photos(Scope(scope.folder), limit=1):
             if folder:
                 raise FoundYouError(f"no photo in {scope.folder} is indexed: check that it holds photos")

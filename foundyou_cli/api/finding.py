@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from foundyou_cli.api.arguments import AnyPath, as_names, as_references
+from foundyou_cli.api.arguments import AnyPath, as_names, as_references, check_extent, scope_of
 from foundyou_cli.api.base import LibraryBase
 from foundyou_cli.errors import FoundYouError
+from foundyou_cli.library.scope import Scope
 from foundyou_cli.photos.periods import When
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.photos.prompts import Reference
@@ -49,10 +50,7 @@ class Finding(LibraryBase):
             raise FoundYouError("say what to find: either reference photos or --thing NAME")
         if references and (unwanted or any_of):
             raise FoundYouError("--any and --without go with --thing: name it with `foundyou remember` first")
-        if (top_k is not None) + exhaustive + last_seen > 1:
-            raise FoundYouError("give only one of --top-k, --exhaustive and --last-seen")
-        if top_k is not None and top_k < 1:
-            raise FoundYouError("--top-k must be 1 or more")
+        check_extent(top_k, exhaustive, last_seen)
         things = [NamedThing.load(store, models, name) for name in (*wanted, *unwanted)]
         scope = self._scope(folder, since, until)
         extent: rounds.Extent = rounds.until_dry
@@ -73,6 +71,18 @@ class Finding(LibraryBase):
         if len(starts) == 1:
             return starts[0](extent)
         return Several(starts[: len(wanted)], starts[len(wanted) :], extent, any_of)
+
+    def check_search(
+        self, *names: str, folder: AnyPath | None = None, since: When | None = None, until: When | None = None
+    ) -> None:
+        """Raise now what `find` would raise for these, once `folder` is indexed."""
+        for name in names:
+            self.store.things.spelling(name)
+        place = scope_of(folder, since, until).folder
+        if place is None:
+            self._scope(None, since, until)
+        elif not (place.exists() or self.store.catalog.photos(Scope(place), limit=1)):
+            raise FoundYouError(f"there is no folder {place}: check the path, or plug its drive in")
 
     def pets(self) -> "list[Pet]":
         """The animals that recur, the most photographed first."""

@@ -9,12 +9,11 @@ from foundyou_cli.api.keeping import Keeping
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library import renaming
 from foundyou_cli.library.details import ThingDetails, thing_details
-from foundyou_cli.library.scope import Scope
 from foundyou_cli.library.things import ThingSummary
 from foundyou_cli.library.trash import Deleted
 from foundyou_cli.photos.atomic import told_plainly
 from foundyou_cli.photos.fingerprint import content_key
-from foundyou_cli.photos.periods import When, period
+from foundyou_cli.photos.periods import When
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.photos.prompts import Reference
 from foundyou_cli.search.match import Match
@@ -56,11 +55,9 @@ class Naming(Keeping):
 
     def things_in(self, photo: AnyPath, *names: str) -> list[Match]:
         """One photo's result for each named thing, or for those given, best first. It need not be indexed."""
-        from foundyou_cli.search.source import Source
-
-        source = Source.open(as_path(photo))
+        given = Reference(photo)
         matches = (
-            self._teacher(name).check(source) for name in names or [each.name for each in self.things()]
+            self._teacher(name).check(given) for name in names or [each.name for each in self.things()]
         )
         return sorted(matches, key=lambda match: -match.score)
 
@@ -72,7 +69,9 @@ class Naming(Keeping):
         from foundyou_cli.search.teaching import result_key
 
         with told_plainly("read a photo", "check its path"):
-            keys = [each.key if isinstance(each, Photo) else content_key(as_path(each)) for each in photos]
+            keys = [
+                each.key if isinstance(each, Photo) else content_key(Reference(each).path) for each in photos
+            ]
         return sum(self.undo_key(name, result_key(self.store, key)) for key in keys)
 
     def undo_key(self, name: str, photo_key: str) -> bool:
@@ -85,21 +84,6 @@ class Naming(Keeping):
     def thing(self, name: str) -> ThingDetails:
         """All that the library holds about one thing."""
         return thing_details(self.store, name)
-
-    def check_search(
-        self, *names: str, folder: AnyPath | None = None, since: When | None = None, until: When | None = None
-    ) -> None:
-        """Raise now what `find` would raise for these, once `folder` is indexed."""
-        for name in names:
-            self.store.things.spelling(name)
-        if folder is None:
-            self._scope(None, since, until)
-            return
-        start, end = period(since)[0] if since else None, period(until)[1] if until else None
-        if start and end and start >= end:
-            raise FoundYouError("--since is after --until: swap them")
-        if not as_path(folder).exists() and not self.store.catalog.photos(Scope(as_path(folder)), limit=1):
-            raise FoundYouError(f"there is no folder {as_path(folder)}: check the path, or plug its drive in")
 
     def inventory(
         self, *names: str, since: When | None = None, until: When | None = None

@@ -47,12 +47,16 @@ def find(
     folder: options.Folder = None,
     since: options.Since = None,
     until: options.Until = None,
-    top_k: Annotated[int | None, Option(min=1, metavar="K", help="Re-rank exactly K photos.")] = None,
-    exhaustive: Annotated[bool, Option("--exhaustive", help="Re-rank every photo.")] = False,
+    top_k: Annotated[
+        int | None, Option(min=1, metavar="K", help="Check exactly the K likeliest photos.")
+    ] = None,
+    exhaustive: Annotated[bool, Option("--exhaustive", help="Check every photo. This is slow.")] = False,
     last_seen: Annotated[
         bool, Option("--last-seen", help="The newest match, and any newer unsure photo.")
     ] = False,
-    show_all: Annotated[bool, Option("--all", help="Show every photo that was re-ranked.")] = False,
+    show_all: Annotated[
+        bool, Option("--all", help="Also show the photos that were checked and are not it.")
+    ] = False,
     sort: Annotated[Order, Option(help="Best first, or newest first.")] = Order.SCORE,
     limit: Annotated[int | None, Option(min=1, metavar="N", help="Show and export at most N.")] = None,
     json: options.Json = False,
@@ -84,6 +88,7 @@ def find(
       foundyou find --thing Rex --since 2024 --album rex/
     """
     from foundyou_cli.api import Library
+    from foundyou_cli.api.arguments import check_extent
     from foundyou_cli.library.kept import AlbumOptions
     from foundyou_cli.photos.outputs import check_file
     from foundyou_cli.views.exports import Exporter
@@ -92,6 +97,7 @@ def find(
         raise FoundYouError("give either --json, or --paths or --null")
     if copy and not album:
         raise FoundYouError("--copy needs a folder to copy to: add --album DIR")
+    check_extent(top_k, exhaustive, last_seen)
     references = prompting.references(photos or [], box, point, not_point, mask, what)
     names, others = thing or [], without or []
     overlays_to, cutouts_to, album_to = (

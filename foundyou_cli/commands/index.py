@@ -27,7 +27,7 @@ BARS = {
     "copies": ("Looking for copies", "photos"),
     "videos": ("Indexing videos", "videos"),
     "pets": ("Looking for pets", "photos"),
-    "deep": ("Indexing tiles", "photos"),
+    "deep": ("Indexing close-ups", "photos"),
     "shards": ("Saving", "parts"),
 }
 
@@ -41,7 +41,7 @@ def index(
         bool | None,
         Option(
             "--deep/--quick",
-            help="Also index tiles, for small things. It takes 14 times as long. The default on CUDA.",
+            help="Also index close-ups, for small things. It takes 14 times as long. The default on CUDA.",
         ),
     ] = None,
     pets: Annotated[bool, Option("--pets/--no-pets", help="Detect the animals, for `foundyou pets`.")] = True,

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from foundyou_cli.models.engine import Models
 
 NUMBERS = {"--box": 4, "--point": 2, "--not-point": 2}
-PREFIX_HINT = "name the photo before each prompt, as in --point 2:500,400"
+PREFIX_HINT = "name the photo before each box or point, as in --point 2:500,400"
 
 Typed = Sequence[str] | None
 
@@ -57,11 +57,13 @@ def references(
         "--mask": masks or (),
     }
     if not photos and (what is not None or any(typed.values())):
-        raise FoundYouError("there is a prompt but no photo: name the photo that it is for")
+        raise FoundYouError(
+            "there is a box, point, mask or --what but no photo: name the photo that it is for"
+        )
     owned: list[dict[str, list[str]]] = [{flag: [] for flag in typed} for _ in photos]
     unnamed = {flag for flag, values in typed.items() if any(_prefix(value) is None for value in values)}
     if len(photos) > 1 and (len(unnamed) > 1 or "--not-point" in unnamed):
-        raise FoundYouError(f"it is not clear which photo each prompt is for: {PREFIX_HINT}")
+        raise FoundYouError(f"it is not clear which photo each box or point is for: {PREFIX_HINT}")
     for flag, values in typed.items():
         if len(photos) > 1 and flag in unnamed and any(_prefix(value) is not None for value in values):
             raise FoundYouError(f"only some of the {flag} prompts name their photo: {PREFIX_HINT}")

@@ -41,21 +41,20 @@ def watch(search: "Search") -> bool:
 
 def note_left_out(paths: Iterable[Path]) -> None:
     for path in paths:
-        note(f"The thing was not found in {shell_path(path)}, so that is no reference: give it a prompt.")
+        note(f"The thing was not found in {shell_path(path)}, so that is no reference: mark it there.")
 
 
 def summarise(search: "Search", name: str | None) -> None:
     note_left_out(search.query.left_out)
     for state, advice in UNAVAILABLE.items():
         if paths := [each.photo.path for each in search.unavailable if each.state.value == state]:
-            note(f"Could not check {counted(len(paths), 'candidate')}, {advice}.")
+            note(f"Could not check {counted(len(paths), 'likely photo')}, {advice}.")
             for path in paths[:NAMED]:
                 note(f"  {shell_path(path)}")
     matches, unsure = len(search.matches), sum(match.verdict is Verdict.UNSURE for match in search.results)
     found = counted(matches, "match", "matches") if matches else "no match"
-    note(
-        f"Looked at {counted(search.looked_at, 'photo')}: {found}{f', {unsure:,} unsure' if unsure else ''}."
-    )
+    doubts = f", {unsure:,} unsure" if unsure else ""
+    note(f"Checked {counted(search.looked_at, 'likely photo')}: {found}{doubts}.")
     if any(SETTLED <= match.score < MATCH_FROM for match in search.results):  # else review has no question
         note(_how_to_settle(search, name))
 
@@ -100,7 +99,7 @@ def _run_live(search: "Search") -> None:
     finds: list[Match] = []
 
     def screen() -> Group:
-        spinner.text = f"Looked at {counted(search.looked_at, 'photo')}. Ctrl-C keeps what is found."
+        spinner.text = f"Checked {counted(search.looked_at, 'likely photo')}. Ctrl-C keeps what is found."
         table = match_table(finds[-max(console.height // 2, 1) :])
         table.no_wrap, table.overflow = True, "ellipsis"
         return Group(table, spinner) if finds else Group(spinner)

@@ -1,4 +1,4 @@
-"""Reading a set in each of the layouts that `docs/evaluation.md` describes."""
+"""Reading a set in each of the layouts that `docs/internals/evaluation.md` describes."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial

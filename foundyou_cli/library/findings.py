@@ -71,5 +71,7 @@ def search_basis(store: Store, networks: str) -> str:
             f"SELECT thing_id, digest FROM examples WHERE {live} ORDER BY 1, 2",
             f"SELECT * FROM answers WHERE {live} ORDER BY 1, 2",
         ):
-            digest.update(repr(sql.execute(query).fetchall()).encode())
+            rows = sql.execute(query)
+            while chunk := rows.fetchmany(1024):
+                digest.update(repr(chunk).encode())
     return digest.hexdigest()

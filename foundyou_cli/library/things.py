@@ -8,6 +8,7 @@ from enum import Enum
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.database import Database, Sql
+from foundyou_cli.library.handover import gather_answers
 from foundyou_cli.library.thing_names import find_id, name_of, spellings, thing_id
 from foundyou_cli.photos.geometry import Box
 
@@ -171,10 +172,18 @@ class Things:
                     "INSERT OR IGNORE INTO things (name, folded) VALUES (?, ?)", spellings(other.name)
                 )
                 thing = thing_id(sql, other.name)
-                taken = {answer.photo_key for answer in other.answers if _add_answer(sql, thing, answer)}
+                new = [each for each in other.answers if not _has_answer_on_original(sql, thing, each)]
+                taken = {answer.photo_key for answer in new if _add_answer(sql, thing, answer)}
                 for example in other.examples:
                     if example.role is Role.REFERENCE or example.photo_key in taken:
                         _add_example(sql, thing, example)
+            gather_answers(sql)
+
+
+def _has_answer_on_original(sql: Sql, thing: int, answer: Answer) -> bool:
+    query = """SELECT 1 FROM photos AS copy JOIN photos AS original ON original.id = copy.part_of
+               JOIN answers ON photo_key = original.key WHERE thing_id = ? AND copy.key = ?"""
+    return bool(sql.execute(query, (thing, answer.photo_key)).fetchone())
 
 
 def _read(sql: Sql, thing: int) -> Thing:

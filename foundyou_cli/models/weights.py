@@ -91,7 +91,7 @@ class Weights:
         return f"{trained}-{self.side}" + "-prompts" * self.prompts_only
 
 
-# Frozen SAM 2 at its own size draws finer edges than the adapted network: see docs/quality.md.
+# Frozen SAM 2 at its own size draws finer edges than the adapted network: see docs/internals/quality.md.
 EDGES = Weights(None, 1024, prompts_only=True)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from foundyou_cli.photos.atomic import staging, told_plainly
 from foundyou_cli.photos.fingerprint import content_key, holds
 from foundyou_cli.photos.manifest import MANIFEST, Output, append_to_manifest
-from foundyou_cli.photos.outputs import ELSEWHERE, OutputFolder, _slot, _spellings, nearest_folder
+from foundyou_cli.photos.outputs import ELSEWHERE, OutputFolder, nearest_folder, slot_of, spellings
 from foundyou_cli.photos.paths import folded, real
 
 
@@ -52,7 +52,7 @@ class AlbumFolder(OutputFolder):
             with suppress(OSError):
                 path = self.folder / output.name
                 target = Path(str(path.readlink()).removeprefix("\\\\?\\"))  # as Windows spells it
-                if output.slot == _slot("album", str(target)) or output.slot == _album_slot(path):
+                if output.slot == slot_of("album", str(target)) or output.slot == _album_slot(path):
                     found[output.name] = Link(target, output.key)
         return found
 
@@ -81,7 +81,7 @@ class AlbumFolder(OutputFolder):
                 if is_same and not old.target.exists():
                     self._unlink(name)
             self.folder.mkdir(parents=True, exist_ok=True)
-            for path in self._free(_spellings(source.name)):
+            for path in self._free(spellings(source.name)):
                 with suppress(FileExistsError):
                     return self._link(path.name, Link(source.absolute(), key))
         raise AssertionError("the spellings never end")
@@ -92,7 +92,7 @@ class AlbumFolder(OutputFolder):
             taken = {folded(path.name) for path in self.folder.iterdir() if path.name not in self.links}
             wanted = {}
             for link in links:
-                name = next(name for name in _spellings(link.target.name) if folded(name) not in taken)
+                name = next(name for name in spellings(link.target.name) if folded(name) not in taken)
                 taken.add(folded(name))
                 wanted[name] = link
             for name, old in list(self.links.items()):
@@ -114,7 +114,7 @@ class AlbumFolder(OutputFolder):
                 stat, link = source.stat(), self._link_to(source)
                 shutil.copyfile(source, staged)
                 os.utime(staged, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-                path = self._publish(staged, _album_slot(source), link, _spellings(source.name))
+                path = self._publish(staged, _album_slot(source), link, spellings(source.name))
             self.links.pop(path.name, None)
             return path
 
@@ -126,7 +126,7 @@ class AlbumFolder(OutputFolder):
             return is_ours
 
     def _link(self, name: str, link: Link) -> Path:
-        self._record(Output(name, _slot("album", str(link.target)), None, link.key))
+        self._record(Output(name, slot_of("album", str(link.target)), None, link.key))
         (self.folder / name).symlink_to(link.target)
         self.links[name] = link
         return self.folder / name
@@ -136,7 +136,7 @@ class AlbumFolder(OutputFolder):
         del self.links[name]
 
     def _link_to(self, source: Path) -> Path | None:
-        slots = _album_slot(source), _slot("album", str(source.absolute()))
+        slots = _album_slot(source), slot_of("album", str(source.absolute()))
         paths = (self.folder / each.name for slot in slots for each in self._slots[slot] if each.size is None)
         target = os.path.realpath(source)
         return next((path for path in paths if path.is_symlink() and os.path.realpath(path) == target), None)
@@ -154,4 +154,4 @@ class AlbumFolder(OutputFolder):
 
 
 def _album_slot(source: Path) -> str:
-    return _slot("album", os.path.realpath(source))
+    return slot_of("album", os.path.realpath(source))

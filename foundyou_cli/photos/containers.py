@@ -11,7 +11,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from foundyou_cli.errors import UnreadablePhoto
-from foundyou_cli.photos.decode import _first_bytes, _reading
+from foundyou_cli.photos.decode import first_bytes, reading
 from foundyou_cli.photos.formats import identify
 
 # FFmpeg goes by content, and would follow a playlist named .mp4 to other files or to the network.
@@ -23,8 +23,8 @@ MAX_HOURS = 6
 @contextmanager
 def open_clip(path: Path) -> Iterator[InputContainer]:
     """Whatever goes wrong while it is open becomes `UnreadablePhoto`."""
-    with _reading(path):
-        if identify(_first_bytes(path)):
+    with reading(path):
+        if identify(first_bytes(path)):
             raise UnreadablePhoto(path, "it is a photo, not a clip: give it the ending of its format")
         try:
             # Given a name in place of a file, FFmpeg would take "a:b.mp4" for an address.

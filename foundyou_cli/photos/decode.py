@@ -27,7 +27,7 @@ def decode(path: Path, min_side: int | None = None) -> Picture:
 
     Raises `UnreadablePhoto` for whatever gives no picture.
     """
-    with _reading(path):
+    with reading(path):
         kind = _kind(path)
         if kind == "RAW":
             from foundyou_cli.photos.raw import decode_raw
@@ -53,7 +53,7 @@ def decode(path: Path, min_side: int | None = None) -> Picture:
 
 def decode_header(path: Path) -> Header:
     """What other programs read in the photo itself. Raises `UnreadablePhoto`."""
-    with _reading(path):
+    with reading(path):
         kind = _kind(path)
         if kind == "RAW":
             from foundyou_cli.photos.raw import raw_header
@@ -82,7 +82,7 @@ def _picture(file: Image.Image, min_side: int | None) -> Picture:
 
 def _kind(path: Path) -> str:
     """The content decides. The name only breaks a tie: many cameras' RAW files are valid TIFFs."""
-    kind = identify(_first_bytes(path))
+    kind = identify(first_bytes(path))
     if kind == "TIFF" and is_raw_tiff(path):
         return "RAW"
     if kind in ("TIFF", None) and is_raw(path.name):
@@ -96,7 +96,7 @@ def _kind(path: Path) -> str:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except UnreadablePhoto:
@@ -107,7 +107,7 @@ def _reading(path: Path) -> Iterator[None]:
         raise UnreadablePhoto(path, _explain(error), _is_transient(error)) from error
 
 
-def _first_bytes(path: Path) -> bytes:
+def first_bytes(path: Path) -> bytes:
     mode = path.stat().st_mode
     if stat.S_ISDIR(mode):
         raise UnreadablePhoto(path, "it is a folder: name a photo in it")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL.ExifTags import IFD, Base
 
-from foundyou_cli.photos.decode import _first_bytes
+from foundyou_cli.photos.decode import first_bytes
 from foundyou_cli.photos.formats import identify, open_image
 
 APPLE_NOTE = (
@@ -19,7 +19,7 @@ CONTENT_IDENTIFIER = 0x11
 def live_id(path: Path) -> str | None:
     """The content identifier in a HEIC's or a JPEG's maker note. A file that cannot be read has none."""
     with suppress(Exception):  # a parser raises whatever the damage leads to
-        if (kind := identify(_first_bytes(path))) in ("HEIF", "JPEG"):
+        if (kind := identify(first_bytes(path))) in ("HEIF", "JPEG"):
             with open_image(path, kind) as file:
                 return _identifier(file.getexif().get_ifd(IFD.Exif)[Base.MakerNote])
     return None

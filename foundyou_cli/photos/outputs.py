@@ -4,8 +4,9 @@ import os
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -41,14 +42,18 @@ class OutputFolder:
 
     def write(self, name: str, data: bytes, source: Path) -> Path:
         """Save what was made from `source`, in place of what the same call saved before."""
-        slot = _slot("write", name, os.path.realpath(source))
-        with self._lock, told_plainly(f"write to {self.folder}", ELSEWHERE):
-            return self._save(data, slot, _spellings(name))
+        return self.build(name, partial(write_durably, data=data), source)
 
-    def _save(self, data: bytes, slot: str, names: Iterator[str]) -> Path:
+    def build(self, name: str, write: Callable[[Path], None], source: Path) -> Path:
+        """Likewise, for a file too large to hold in memory, which `write` makes."""
+        slot = slot_of("write", name, os.path.realpath(source))
+        with self._lock, told_plainly(f"write to {self.folder}", ELSEWHERE):
+            return self._save(write, slot, spellings(name))
+
+    def _save(self, write: Callable[[Path], None], slot: str, names: Iterator[str]) -> Path:
         self.folder.mkdir(parents=True, exist_ok=True)
         with staging(self.folder) as staged:
-            write_durably(staged, data)
+            write(staged)
             return self._publish(staged, slot, next(self._untouched(slot), None), names)
 
     def _publish(self, staged: Path, slot: str, earlier: Path | None, names: Iterator[str]) -> Path:
@@ -96,7 +101,7 @@ def write_file(path: Path, data: bytes) -> None:
     folder = OutputFolder(path.parent)
     with told_plainly(f"write {path}", ANOTHER_NAME):
         _refuse_foreign(folder, path)
-        folder._save(data, _slot("file", path.name), iter([path.name]))
+        folder._save(partial(write_durably, data=data), slot_of("file", path.name), iter([path.name]))
 
 
 def nearest_folder(folder: Path) -> Path:
@@ -107,7 +112,7 @@ def nearest_folder(folder: Path) -> Path:
 
 
 def _refuse_foreign(folder: OutputFolder, path: Path) -> None:
-    if os.path.lexists(path) and not any(folder._untouched(_slot("file", path.name))):
+    if os.path.lexists(path) and not any(folder._untouched(slot_of("file", path.name))):
         raise FoundYouError(
             f"{path} exists and is not foundyou's to replace: remove it, or choose another name"
         )
@@ -118,11 +123,11 @@ def file_name_part(text: str) -> str:
     return re.sub(r'^[. -]|[\x00-\x1f\x7f<>:"/\\|?*]', "_", text)[:PART_CHARACTERS]
 
 
-def _slot(*request: str) -> str:
+def slot_of(*request: str) -> str:
     return bytes_key(os.fsencode("\0".join(request)))
 
 
-def _spellings(name: str) -> Iterator[str]:
+def spellings(name: str) -> Iterator[str]:
     """`name`, then "name (2)" and so on, each one a single file name that fits."""
     stem, suffix = os.path.splitext(name.replace("/", "_").replace(os.sep, "_"))  # noqa: PTH122
     if len(suffix) > TAIL_CHARACTERS:

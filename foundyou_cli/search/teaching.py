@@ -61,10 +61,9 @@ class Teacher:
         self._store, self._models, self._scope, self._calibrations = store, models, scope, calibrations
         self._thing, self._memo = NamedThing.load(store, models, name), Memo(store.cache, models.fingerprint)
 
-    def check(self, source: Source) -> Match:
-        """An indexed clip is judged at the moment that a search shows."""
-        at = self._with_moment(Reference(source.photo.path)).at if source.photo.at == 0 else None
-        return self._examine(Source(source.photo.at_moment(at)) if at else source)[0]
+    def check(self, photo: Reference) -> Match:
+        ((source, _),) = open_references([self._with_moment(photo)])
+        return self._examine(source)[0]
 
     def answer(self, photos: Sequence[Reference], is_it: bool) -> Lesson[Match]:
         photos = list(map(self._with_moment, photos))

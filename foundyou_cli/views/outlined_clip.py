@@ -8,7 +8,6 @@ from PIL import Image
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.photos.encoding import write_mp4
 from foundyou_cli.photos.fingerprint import holds
-from foundyou_cli.photos.large_outputs import LargeOutputFolder
 from foundyou_cli.photos.outputs import OutputFolder
 from foundyou_cli.photos.video import read_clip
 from foundyou_cli.search.tracking.track import Track
@@ -34,7 +33,7 @@ def write_clip(track: Track, folder: Path, drawn: Callable[[], object] = lambda:
             )
             drawn()
 
-    return LargeOutputFolder(folder).build(
+    return OutputFolder(folder).build(
         f"{source.stem}.overlay.mp4",
         lambda path: write_mp4(path, clip.reduced(SHORTER_SIDE), images(), source),
         source,

@@ -11,7 +11,7 @@ from skimage import data
 from foundyou_cli.library.forget import forget_missing
 from foundyou_cli.library.settling import settle
 from foundyou_cli.library.status import status
-from foundyou_cli.library.things import Answer, Example
+from foundyou_cli.library.things import Answer, Example, Thing
 from foundyou_cli.photos.fingerprint import content_key
 from foundyou_cli.photos.geometry import Box
 from tests.library.cheap import CheapModels, quick_index, search
@@ -190,3 +190,14 @@ def test_photos_of_format_1_are_compared_without_the_network(store, tmp_path):
         settle(sql, [1, 2])
     assert len(results(store)) == 2
     assert quick_index(store).embedded == 0 and results(store) == [["large.jpg", "small.jpg"]]
+
+
+def test_an_imported_answer_on_a_copy_counts_unless_the_original_has_one(store, tmp_path):
+    large, small = save(tmp_path / "p/large.jpg"), save(tmp_path / "p/small.jpg", CAT.resize((450, 300)))
+    quick_index(store, large.parent)
+    imported = Thing("Rex", (Example(b"picture", BOX),), (Answer(content_key(small), True),))
+    store.things.merge([imported])
+    assert store.things.answers("Rex") == (Answer(content_key(large), True),)
+    reject(store, large)
+    store.things.merge([imported])
+    assert answered(store) == {"large.jpg": (False, BOX)}
