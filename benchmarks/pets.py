@@ -100,7 +100,7 @@ def search(data, work, python):
         ours.append(timed(*command, FOUNDYOU_LIBRARY=work / "large"))
         theirs.append(rclip.query(work / "made-up", work / "rclip-library", cat.photo).seconds)
     seconds = median(run.seconds for run in ours)
-    print(ours[0].screen.rpartition("Looked at")[2].splitlines()[0].strip())
+    print(ours[0].screen.rpartition("Checked")[2].splitlines()[0].strip())
     print(
         f"First search {seconds:.1f} s, rclip's query {median(theirs):.1f} s: {seconds / median(theirs):.1f}x"
     )

@@ -1,4 +1,4 @@
-"""The one-machine figures of docs/scale.md.
+"""The one-machine figures of docs/internals/scale.md.
 
     python -m benchmarks.scale DATASETS WORK [--photos 1000 10000 100000 1000000] [--files 20000 200000]
 

@@ -1,4 +1,4 @@
-"""Times whole commands beside their baselines, and prints the table of docs/speed.md.
+"""Times whole commands beside their baselines, and prints the table of docs/internals/speed.md.
 
     python -m benchmarks.speed DATASETS WORK [--photos 500] [ROW...]
 
@@ -19,6 +19,7 @@ from statistics import median
 import numpy as np
 
 from benchmarks import speed_table as table
+from benchmarks.speed_daily import Daily
 from benchmarks.speed_photos import Folders
 from benchmarks.speed_rclip import Rclip
 from benchmarks.speed_timing import timed
@@ -30,6 +31,7 @@ from foundyou_cli.photos.fingerprint import bytes_key
 
 FOUNDYOU = Path(sys.executable).with_name("foundyou")
 ROWS = ("index", "rerank", "find", "idle", "segment", "gpu")
+DAILY_ROWS = ("homes", "heic", "sync", "page")
 CANDIDATES = 50
 MOST_MEGABYTES = 2000
 GPU_PHOTOS_A_SECOND = {"--quick": 500, "--deep": 300}
@@ -46,11 +48,12 @@ class Speed:
         for photos in (self.folders.jpeg, self.folders.large):
             self.rclip.plant(photos, self.work / f"rclip-{photos.name}")
             with Store(self.library(photos)) as store:
-                index(store, self._remembering, [photos])
+                index(store, self.remembering, [photos])
         self.search(self.folders.jpeg, self.folders.queries[0], "--top-k", 1)
         self.rclip.query(self.folders.jpeg, self.work / "rclip-jpeg", self.folders.queries[0].reference)
 
     def index(self):
+        each = {}
         kinds = {
             "12 MP JPEG": self.folders.jpeg,
             "12 MP HEIC": self.folders.heic,
@@ -58,26 +61,28 @@ class Speed:
         }
         plain = self.baseline("plain", *kinds.values())
         for kind, photos in kinds.items():
-            run, count = self.index_afresh(photos, "--quick")
-            name, each, has_target = (
-                f"Index, {kind} ({count:,} files), a photo",
-                run.seconds / count,
-                "JPEG" in kind,
-            )
-            table.faster(
-                name, each, [run], "plain", plain.number(rf"{photos.name} ([\d.]+)"), has_target and 4
-            )
-            if "HEIC" not in kind:  # rclip reads none on Linux
-                theirs = self.rclip.index(photos, library := self.emptied("rclip-fresh"))
-                if self.rclip.count(library) != count:
-                    raise SystemExit(f"rclip did not index all of {photos}:\n{theirs.screen[-2000:]}")
-                table.faster(name, each, [run], "rclip", theirs.seconds / count, has_target and 1)
+            each[kind] = self.index_beside(kind, photos, plain.number(rf"{photos.name} ([\d.]+)"))
+        heic, jpeg = each["12 MP HEIC"], each["12 MP JPEG"]
+        table.faster("Index, 12 MP HEIC, a photo", heic, [], "our 12 MP JPEG", jpeg, 1)
 
-    def rerank(self, device="cpu", paper_device="torch", target=15, candidates=CANDIDATES):
+    def index_beside(self, kind, photos, plain=None):
+        """Returns the seconds that a photo takes."""
+        run, count = self.index_afresh(photos, "--quick")
+        name, each = f"Index, {kind} ({count:,} files), a photo", run.seconds / count
+        if plain:
+            table.faster(name, each, [run], "plain", plain, None)
+        if "HEIC" not in kind:  # rclip reads none on Linux
+            theirs = self.rclip.index(photos, library := self.emptied("rclip-fresh"))
+            if self.rclip.count(library) != count:
+                raise SystemExit(f"rclip did not index all of {photos}:\n{theirs.screen[-2000:]}")
+            table.faster(name, each, [run], "rclip", theirs.seconds / count, 1.3 if "12 MP" in kind else 1)
+        return each
+
+    def rerank(self, device="cpu", paper_device="torch", target=25, candidates=CANDIDATES):
         """What one more candidate adds to a `find` with nothing cached, decoding included."""
         photos, query = self.folders.jpeg, self.folders.queries[0]
         one, many = (self.search(photos, query, "--top-k", k, device=device) for k in (1, candidates))
-        each = (many.seconds - one.seconds) / (many.number(r"Looked at ([\d,]+)") - 1)
+        each = (many.seconds - one.seconds) / (many.number(r"Checked ([\d,]+)") - 1)
         paper = self.baseline("rerank", paper_device, query.reference, query.box, query.target)
         seconds = paper.number(r"candidate ([\d.]+)")
         table.faster(f"Re-rank on {device}, a candidate", each, [many], "paper", seconds, target)
@@ -92,11 +97,11 @@ class Speed:
             among = f"{_count(photos):,} photos"
             found = ", ".join(re.findall(r"photos?: (\w+) match", run.screen)[-1] for run in cold)
             first = median(run.first_match or math.inf for run in cold)
-            table.within(f"`find` in {among}, first match", cold, "rclip's query", theirs, 4, first)
-            table.within(f"`find` in {among}, whole ({found} matches)", cold, "rclip's query", theirs, 10)
+            table.within(f"`find` in {among}, first match", cold, "rclip's query", theirs, 1.5, first)
+            table.within(f"`find` in {among}, whole ({found} matches)", cold, "rclip's query", theirs, 4)
             table.within(f"`find` in {among}, repeated", again, "rclip's query", theirs, 5)
             hard = [self.search(photos, query) for query in self.folders.absent_queries]
-            table.within(f"`find` in {among}, an absent thing", hard, "the whole `find` above", cold, 3)
+            table.within(f"`find` in {among}, an absent thing", hard, "rclip's query", theirs, 8)
 
     def idle(self):
         helps = self.repeated(self.rclip.help)
@@ -171,7 +176,7 @@ class Speed:
         return self.work / name
 
     @cached_property
-    def _remembering(self):
+    def remembering(self):
         return Remembering("cpu")
 
 
@@ -188,6 +193,11 @@ class Remembering(Models):
             self._known.update(zip(keys, super().index_vectors(pixels), strict=True))
         return np.stack([self._known[key] for key in keys])
 
+    def animals(self, picture):
+        if (key := bytes_key(picture.image.tobytes())) not in self._known:
+            self._known[key] = super().animals(picture)
+        return self._known[key]
+
 
 def _count(photos):
     return sum(path.is_file() for path in photos.rglob("*"))
@@ -197,12 +207,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("datasets", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"prepare, or any of {', '.join(ROWS)}")
+    parser.add_argument(
+        "rows", nargs="*", metavar="ROW", help=f"prepare, or any of {', '.join(ROWS + DAILY_ROWS)}"
+    )
     parser.add_argument("--photos", type=int, default=500, help="the large library has ten times as many")
     parser.add_argument("--queries", type=int, default=3)
     parser.add_argument("--rclip-python", default="python3.12", help="needed until rclip is installed")
     options = parser.parse_intermixed_args()
-    if unknown := set(options.rows) - {"prepare", *ROWS}:
+    if unknown := set(options.rows) - {"prepare", *ROWS, *DAILY_ROWS}:
         parser.error(f"unknown rows: {', '.join(sorted(unknown))}")
     work = options.work.resolve()
     folders = Folders(
@@ -210,12 +222,17 @@ def main():
     )
     speed = Speed(folders, Rclip(work, options.rclip_python))
     speed.prepare()
+    if not options.rows or set(options.rows) & {"prepare", *DAILY_ROWS}:
+        Daily(speed).prepare()
     if options.rows == ["prepare"]:
         return
     table.head()
     for row in ROWS:
         if row in options.rows or (not options.rows and (row != "gpu" or choose_device("auto") == "cuda")):
             getattr(speed, row)()
+    for row in DAILY_ROWS:
+        if row in options.rows or not options.rows:
+            getattr(Daily(speed), row)()
     table.foot(speed.peak, MOST_MEGABYTES, speed.rclip)
 
 

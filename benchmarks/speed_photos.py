@@ -89,6 +89,36 @@ class Folders:
             self._made(f"large/{number // 200:03}/{_dated(number)}.jpg", _write_repeat, source, number)
         return self.work / "large"
 
+    def home(self, name, count):
+        """The first query of a real library, and `count` of its photos at 12 MP: a quarter show the thing."""
+        folder = self._things.with_name(name)
+        query, labels = _lines(folder / "queries.jsonl")[0], _lines(folder / "labels.jsonl")
+        shown = [each for each in labels if any(thing["id"] == query["id"] for thing in each["things"])]
+        rest = [each for each in labels if each not in shown]
+        for label in _spread(shown, count // 4) + _spread(rest, count - count // 4):
+            self._made(f"{name}-{count}/{Path(label['photo']).name}", _write_jpeg, folder / label["photo"])
+        return self._query(folder, query), self.work / f"{name}-{count}"
+
+    @cached_property
+    def first_thing(self):
+        """By format, the first query's ten photos and ten everyday scenes."""
+        sources = self._shots[self._queries[0]["id"]] + self._others[:10]
+        for source in sources:
+            self._made(f"first-jpeg/{source.stem}.jpg", _write_jpeg, source)
+            self._made(f"first-heic/{source.stem}.heic", _write_heic, source)
+        return {kind: self.work / f"first-{kind}" for kind in ("jpeg", "heic")}
+
+    def ten_things(self, count):
+        """A reference of each, and `count` small photos that hold theirs among repeats of the others."""
+        queries = _lines(self._things / "queries.jsonl")[:10]
+        shots = [photo for query in queries for photo in self._shots[query["id"]]]
+        for source in shots:
+            self._made(f"ten/{source.name}", shutil.copyfile, source)
+        others = [source for source in self._others if source not in shots]
+        for number, source in enumerate(islice(cycle(others), count - len(shots))):
+            self._made(f"ten/{number // 200:03}/{_dated(number)}.jpg", _write_repeat, source, number)
+        return [self._query(self._things, query) for query in queries], self.work / "ten"
+
     def _query(self, folder, query, target=None):
         photo, box = folder / query["refs"][0]["photo"], query["refs"][0]["box"]
         shares = np.array(box) / (Image.open(photo).size * 2)
@@ -109,12 +139,16 @@ def _dated(number):
     return f"{datetime(2020, 1, 1) + timedelta(hours=number):IMG_%Y%m%d_%H%M%S}"
 
 
+def _spread(items, count):
+    return [items[place * len(items) // count] for place in range(count)]
+
+
 def _lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 def _write_jpeg(source, path):
-    _enlarged(source).save(path, "JPEG", quality=QUALITY)
+    _enlarged(source).save(path, "JPEG", quality=QUALITY, exif=Image.open(source).getexif())
 
 
 def _write_heic(source, path):

@@ -20,6 +20,7 @@ def faster(name, seconds, runs, baseline, theirs, target):
 
 
 def within(name, runs, baseline, their_runs, target, seconds=None):
+    """`seconds` stands for the runs' own time."""
     seconds, theirs = seconds or seconds_of(runs), seconds_of(their_runs)
     ratio = seconds / theirs
     goal = _verdict(f"within {target}x", ratio <= target)
@@ -38,7 +39,7 @@ def seconds_of(runs):
 
 
 def _peak(runs):
-    return f"{max(run.megabytes for run in runs):,.0f} MB"
+    return f"{max(run.megabytes for run in runs):,.0f} MB" if runs else ""
 
 
 def _time(seconds):
