@@ -1,5 +1,5 @@
 PYTHON ?= python3
-# A folder with the photo sets in data/ and the reference outputs in weights/: see docs/development.md.
+# A folder with the photo sets in data/ and the reference outputs in weights/: see docs/internals/development.md.
 DATASETS ?= ../shared
 
 BIN := .venv/bin

@@ -56,7 +56,7 @@ def commands(group, words=()):
 
 
 def test_every_command_has_an_example_and_every_option_is_documented():
-    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/**/*.md"))
     found = dict(commands(get_command(app)))
     assert {"index", "find", "segment", "status", "things export"} <= set(found)
     for name, command in found.items():
@@ -64,6 +64,16 @@ def test_every_command_has_an_example_and_every_option_is_documented():
         assert f"foundyou {name}" in manual, name
         flags = [flag for each in command.params for flag in each.opts if flag.startswith("--")]
         assert [flag for flag in flags if flag not in manual] == [], name
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+            anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+            assert not anchor or anchor in anchors, (page.name, name, anchor)
 
 
 def test_the_api_example_runs(demo, demo_library, monkeypatch, tmp_path):

@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
+from skimage import data
 from typer.testing import CliRunner
 
 from foundyou_cli import Box, Exporter, FoundYouError, Library, Reference
@@ -21,9 +22,7 @@ def filmed(demo, models, tmp_path_factory):
     """The demo's library with a clip that shows the cup from 2 to 4 s, and the cat from then to 6 s."""
     folder = tmp_path_factory.mktemp("filmed")
     (folder / "clips").mkdir()
-    scenes = [
-        Image.open(demo.photos / f"{name}.jpg").resize(SIZE) for name in ("rocket", "coffee", "chelsea")
-    ]
+    scenes = [Image.fromarray(each).resize(SIZE) for each in (data.rocket(), data.coffee(), data.chelsea())]
     write_clip(folder / "clips/day.mp4", [np.asarray(each) for each in scenes for _ in range(10)], rate=5)
     with Library(shutil.copytree(demo.folder / "library", folder / "library")) as library:
         library.models = models
