@@ -3,6 +3,7 @@
 import shutil
 import time
 from dataclasses import dataclass
+from statistics import median
 
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright

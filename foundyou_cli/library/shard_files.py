@@ -4,7 +4,6 @@ A file is a FAISS index, its photos' ids, their number, and a checksum of all th
 """
 
 import mmap
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -18,13 +17,14 @@ import xxhash
 from numpy.typing import NDArray
 
 from foundyou_cli.library.vectors import Floats, Ids, restore
+from foundyou_cli.models.cores import usable_cores
 from foundyou_cli.models.regions import INDEX_DIMENSIONS
 
 LEVELS = np.array([-1.510, -0.453, 0.453, 1.510])  # deviations: the Lloyd-Max quantizer of a Gaussian
 SAMPLE_STEP = 8  # every so many photos set the levels
 ENCODED_PHOTOS = 64  # at once
 KEPT_SHARDS = 64  # compressed ones that stay open: those of a million quick photos, 0.7 GB
-THREADS = min(os.cpu_count() or 1, 4)  # the scan is bound by memory
+THREADS = min(usable_cores(), 4)  # the scan is bound by memory
 GROWTH = 4  # how much deeper a shard is asked again when it may hold more of the best
 SELECTIVE = 0.5  # below this share of allowed photos, FAISS filters faster than it can be asked again
 

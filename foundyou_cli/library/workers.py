@@ -1,6 +1,5 @@
 """Where the stages of indexing run: in threads here, or wherever another `Workers` sends them."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
@@ -8,6 +7,7 @@ from itertools import islice
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from foundyou_cli.models.cores import usable_cores
 from foundyou_cli.photos.isolation import Isolated
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 MAX_THREADS = 16  # each has a decoder process, and holds one batch
-CPU_THREADS = 4  # a model on the CPU needs the cores more than the decoders do
 
 
 class Embedder(Protocol):
@@ -31,8 +30,6 @@ class Embedder(Protocol):
     def vector_space(self) -> str: ...
     @property
     def batch_size(self) -> int: ...
-    @property
-    def device(self) -> str: ...
     def index_vectors(self, pixels: "Pixels", /) -> "NDArray[np.float32]": ...
     def animals(self, picture: "Picture", /) -> "list[Animal]": ...
 
@@ -87,7 +84,6 @@ class Workers(Protocol):
 
 class LocalWorkers:
     def __init__(self, models: Embedder | None = None) -> None:
-        self._models = models
         self._workbench = Workbench(models)
         self._pool: ThreadPoolExecutor | None = None
 
@@ -112,8 +108,7 @@ class LocalWorkers:
 
     @property
     def _threads(self) -> int:
-        on_gpu = self._models is not None and self._models.device != "cpu"
-        return max(2, min(os.cpu_count() or 1, MAX_THREADS if on_gpu else CPU_THREADS))
+        return max(2, min(usable_cores(), MAX_THREADS))  # fewer decoders would starve a fast model
 
 
 def run_batches(

@@ -80,12 +80,12 @@ class Judge:
             thing.answers.get(photo.key) if thing else None,
             photo.key in self.context.own_keys,
         )
-        if not (best or answer):
-            return None
-        score, detection = best or (0.0, Detection(Box.whole(photo.size), np.empty(0, np.float32)))
         outline = next(
             (view.outline for view in query.views if (view.photo_key, view.at) == (photo.key, photo.at)), None
         )
+        if not (best or answer or outline):
+            return None
+        score, detection = best or (0.0, Detection(Box.whole(photo.size), np.empty(0, np.float32)))
         if outline:
             detection = replace(detection, box=outline.box())
         elif thing and answer and answer.box and answer.at == photo.at:

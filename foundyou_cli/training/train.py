@@ -10,6 +10,7 @@ from accelerate import Accelerator
 from safetensors.torch import save
 
 from foundyou_cli.errors import FoundYouError
+from foundyou_cli.models.cores import usable_cores
 from foundyou_cli.models.devices import choose_device
 from foundyou_cli.models.networks.foundyou import FoundYou
 from foundyou_cli.models.networks.sam import load_sam
@@ -68,7 +69,7 @@ def train(
     _split(photos, plan)  # too few things are refused before anything is written
     accelerator = _accelerator(choose_device(device))
     if workers is None:
-        workers = min((os.cpu_count() or 1) // accelerator.num_processes, MOST_WORKERS)
+        workers = min(usable_cores() // accelerator.num_processes, MOST_WORKERS)
         workers = 0 if accelerator.device.type == "cpu" else workers  # there the network needs every core
     settings = _settings(plan, photos, data, accelerator.num_processes)
     run.check(settings, resume)

@@ -67,7 +67,10 @@ def test_a_moment_is_a_reference_and_a_clip_takes_answers(demo, filmed, library)
     clip = filmed / "clips/day.mp4"
     with pytest.raises(FoundYouError, match=r"name a moment, as in day\.mp4@"):
         library.remember("cat", clip)
-    library.remember("cat", Reference(f"{clip}@0:05", "0,0,90%,100%"))
+    cat = Reference(f"{clip}@0:05", "0,0,90%,100%")
+    marked = clip_of(library.find(cat))
+    assert (marked.at, marked.score) == (5, 1)
+    library.remember("cat", cat)
     search = library.find(thing="cat").run()
     assert "chelsea" in {match.photo.path.stem for match in search.matches}
     assert clip_of(search).is_reference and is_near(clip_of(search).seconds, 4, 6)

@@ -1,6 +1,5 @@
 """Runs compiled stages with OpenVINO."""
 
-import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ import openvino as ov
 from numpy.typing import NDArray
 
 from foundyou_cli.errors import FoundYouError
+from foundyou_cli.models.cores import usable_cores
 from foundyou_cli.models.cpu.compiled import compiled_folder
 from foundyou_cli.models.cpu.stage_files import LoadedStage, load_stage
 from foundyou_cli.models.runtime import Network
@@ -20,14 +20,15 @@ from foundyou_cli.models.weights import EDGES
 Arrays = tuple[NDArray[Any], ...]
 
 # A picture for each share of the cores beats all cores on one picture; more shares delay the first result.
-MOST_LANES = 4
+USUAL_LANES = 4
+MOST_CORES_A_LANE = 4  # one picture's matrices are too small to keep more busy
 
 
 class OpenVinoRuntime:
     batch_size = 1
 
     def __init__(self) -> None:
-        self.lanes = min(os.cpu_count() or 1, MOST_LANES)
+        self.lanes = max(min(usable_cores(), USUAL_LANES), usable_cores() // MOST_CORES_A_LANE)
         self._core = ov.Core()
         self._pool = ThreadPoolExecutor(self.lanes)
         self._stages: dict[tuple[Network, str], _Stage] = {}

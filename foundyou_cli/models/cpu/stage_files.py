@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import openvino as ov
 
+from foundyou_cli.models.cores import usable_cores
+
 
 class Precision(NamedTuple):
     int8: bool  # in the linear layers that have ranges
@@ -31,7 +33,8 @@ def stored_precision(path: Path) -> Precision:
 def load_stage(core: ov.Core, path: Path, streams: int = 1) -> LoadedStage:
     # The file does not keep its hint. Without one it would run in bf16 or f16 wherever the processor can.
     floats = stored_precision(path).floats
-    settings = {"INFERENCE_PRECISION_HINT": floats, "NUM_STREAMS": streams, "ENABLE_CPU_PINNING": False}
+    threads = {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": usable_cores(), "ENABLE_CPU_PINNING": False}
+    settings = {"INFERENCE_PRECISION_HINT": floats, **threads}
     file = ov.Tensor(np.memmap(path, mode="c"), shared_memory=True)
     return LoadedStage(core.import_model(file, "CPU", settings), file)
 
