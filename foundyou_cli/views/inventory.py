@@ -53,14 +53,14 @@ def write_inventory_report(path: str | PathLike[str], items: Sequence[Item], cou
     with ThreadPoolExecutor(report.DECODERS) as pool:
         for item in items:
             matches = item.evidence(count)
-            pictures = list(pool.map(lambda match: report._match_tile(match, tiles.TILE_SIDE), matches))
+            pictures = list(pool.map(lambda match: report.match_tile(match, tiles.TILE_SIDE), matches))
             reference = None if matches else tiles.view_tile(item.search.query.views[0])
             sections.append((item, list(zip(matches, pictures, strict=True)), reference))
     dated = [
         photo for item in items for photo in (item.first, *(each.photo for each in item.evidence(count)))
     ]
     page = (
-        report._templates()
+        report.template_environment()
         .get_template("inventory.html")
         .render(
             sections=sections,

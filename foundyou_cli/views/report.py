@@ -47,10 +47,10 @@ def write_report(
 def report_html(query: Query, matches: Sequence[Match], title: str, is_partial: bool) -> str:
     side = min(max(round((ALL_PIXELS / max(len(matches), 1)) ** 0.5), LEAST_SIDE), tiles.TILE_SIDE)
     with ThreadPoolExecutor(DECODERS) as pool:
-        pictures = list(pool.map(lambda match: _match_tile(match, side), matches))
+        pictures = list(pool.map(lambda match: match_tile(match, side), matches))
     verdicts = Counter(match.verdict for match in matches)
     return (
-        _templates()
+        template_environment()
         .get_template("report.html")
         .render(
             title=printable(title),
@@ -73,7 +73,7 @@ def write_pets_report(path: str | PathLike[str], pets: Sequence[Pet]) -> None:
             list(pool.map(lambda each: _tile(each[0], each[1], PORTRAIT_SIDE), pet.portraits)) for pet in pets
         ]
     page = (
-        _templates()
+        template_environment()
         .get_template("pets.html")
         .render(
             pets=list(zip(pets, pictures, strict=True)),
@@ -83,7 +83,7 @@ def write_pets_report(path: str | PathLike[str], pets: Sequence[Pet]) -> None:
     write_file(Path(path).expanduser(), page.encode())
 
 
-def _templates() -> Environment:
+def template_environment() -> Environment:
     templates = Environment(
         loader=PackageLoader("foundyou_cli.views"),
         autoescape=True,
@@ -94,7 +94,7 @@ def _templates() -> Environment:
     return templates
 
 
-def _match_tile(match: Match, side: int) -> Tile | None:
+def match_tile(match: Match, side: int) -> Tile | None:
     things = match, *match.others
     x0s, y0s, x1s, y1s = zip(*(each.box for each in things), strict=True)
     return _tile(match.photo, Box(min(x0s), min(y0s), max(x1s), max(y1s)), side, things)
