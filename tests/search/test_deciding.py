@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foundyou_cli.library.neighbours import nearest_rows
+from foundyou_cli.library.neighbours import nearest_rows, representatives
 from foundyou_cli.models.embedder import for_index, normalized
 from foundyou_cli.search.decide.animals import AnimalCohort
 from foundyou_cli.search.decide.calibration import shipped_calibrations, sigmoid
 from foundyou_cli.search.decide.classifier import KERNEL, Classifier, exclusive
-from foundyou_cli.search.decide.grouping import NEIGHBOURS, group, representatives
+from foundyou_cli.search.decide.grouping import NEIGHBOURS, group
 from foundyou_cli.search.decide.instances import Instances, joined
 from foundyou_cli.search.decide.objects import ObjectCohort
 from foundyou_cli.search.decide.posterior import PROBIT_SCALE, Posterior
