@@ -36,10 +36,12 @@ def forget(
         count = sum(map(opened.forget, folders or [])) + (
             opened.forget_missing(force=force) if missing else 0
         )
-        kept = opened.status().missing if missing else 0
+        state = opened.status()
     print(f"Forgot {counted(count, 'photo')}.")
-    if kept:
-        note(
-            f"Kept {counted(kept, 'photo')} with your answers, in case their drive was swapped. "
-            "If they were deleted, add --force."
+    if missing and state.missing:
+        why = (
+            "in case new files are edits of them. Run `foundyou index`, then this again."
+            if state.pending
+            else "in case their drive was swapped. If they were deleted, add --force."
         )
+        note(f"Kept {counted(state.missing, 'photo')} with your answers, {why}")

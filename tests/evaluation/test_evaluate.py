@@ -80,7 +80,7 @@ def test_answers_are_given_from_the_labels_and_ignored_photos_do_not_count(cups,
     lines[-1]["things"] = [{"id": "cup"}]  # so all that the search believes is wrong
     shutil.copytree(cups, tmp_path / "set")
     (tmp_path / "set/labels.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    figures = evaluate(tmp_path / "set", answers=3, library=tmp_path / "set/kept").figures
+    figures = evaluate(tmp_path / "set", answers=3, top_k=4, library=tmp_path / "set/kept").figures
     assert (figures["precision"], figures["recall"]) == (1, 1)
 
 

@@ -67,6 +67,7 @@ def test_a_backup_in_a_drives_place_costs_no_answer(store, root, tmp_path, reque
     photo.unlink()
     if difference == "has another by its name":
         write_photo(photo, 9)
+        quick_index(store)
     assert (forget_missing(store), status(store).missing, len(store.things.get("dog").answers)) == (0, 1, 1)
     assert (forget_missing(store, force=True), store.things.get("dog").answers) == (1, ())
 

@@ -79,12 +79,13 @@ def test_every_orientation_gives_the_same_box_as_reference_and_as_result(demo, m
         exif = Image.Exif()
         exif[ExifTags.Base.Orientation] = orientation
         (upright if turn is None else upright.transpose(turn)).save(
-            tmp_path / f"{orientation}.png", exif=exif
+            tmp_path / f"200{orientation}-01-01.png",
+            exif=exif,  # of eight days, or they would be copies
         )
     with Library() as library:
         library.models = models
         library.index(tmp_path)
-        matches = library.find(Reference(tmp_path / "6.png", box)).run().matches
+        matches = library.find(Reference(tmp_path / "2006-01-01.png", box)).run().matches
     assert (
         len(matches) == 8 and len({(each.box, each.score) for each in matches if not each.is_reference}) == 1
     )
@@ -144,12 +145,13 @@ def test_photos_without_a_prompt_are_outlined_at_what_they_have_in_common(demo, 
 
 def test_the_shots_beside_a_small_match_are_looked_at(demo, demo_library, tmp_path, monkeypatch):
     ranking = Shortlist.ranking
-    monkeypatch.setattr(Shortlist, "ranking", lambda *given: islice(ranking(*given), 1))
+    monkeypatch.setattr(Shortlist, "ranking", lambda *given, **named: islice(ranking(*given, **named), 1))
     shots = {"launch": "09:30", "coins": "09:29", "portrait": "09:33", "camera": "09:37", "rocket": "09:38"}
     for name, time in (shots | {"chelsea": "08:00"}).items():
         exif = Image.Exif()
         exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"2030:01:01 {time}:00"
         Image.open(demo.photos / f"{name}.jpg").save(tmp_path / f"{name}.jpg", exif=exif)
+    demo_library.forget(demo.photos)  # or these would be its copies
     demo_library.index(tmp_path)
     monkeypatch.setattr("foundyou_cli.search.shortlist.rounds.SMALL_SHARE", 0.01)
     assert demo_library.find(demo.cup, folder=tmp_path).run().looked_at == 1

@@ -24,5 +24,7 @@ def best_questions(chances: Floats, correlations: Floats, count: int) -> list[in
         gains = np.square(covariance).sum(axis=0) / np.maximum(covariance.diagonal(), 1e-12) * doubts
         gains[asked] = -1
         asked.append(best := int(gains.argmax()))
-        covariance = covariance - np.outer(covariance[best], covariance[best]) / covariance[best, best]
+        covariance = covariance - np.outer(covariance[best], covariance[best]) / max(
+            covariance[best, best], 1e-12
+        )
     return asked
