@@ -48,7 +48,7 @@ class Speed:
         for photos in (self.folders.jpeg, self.folders.large):
             self.rclip.plant(photos, self.work / f"rclip-{photos.name}")
             with Store(self.library(photos)) as store:
-                index(store, self.remembering, [photos])
+                index(store, self.remembering, [photos], pets=True)
         self.search(self.folders.jpeg, self.folders.queries[0], "--top-k", 1)
         self.rclip.query(self.folders.jpeg, self.work / "rclip-jpeg", self.folders.queries[0].reference)
 

@@ -3,7 +3,6 @@
 import shutil
 import time
 from dataclasses import dataclass
-from statistics import median
 
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
@@ -12,7 +11,7 @@ from benchmarks import speed_table as table
 from foundyou_cli import Library, Reference
 from foundyou_cli.photos.geometry import Size
 from tests.web.conftest import PATIENCE, QUIET
-from tests.web.rig import on_screen, open_thing, served
+from tests.web.rig import drag, on_screen, open_thing, served
 
 HOME_PHOTOS = 40
 SYNCED_PHOTOS, NEW_PHOTOS = 5000, 50
@@ -92,12 +91,12 @@ class Daily:
                     tab.goto(address)
                 times = {"a first click to its outline": (_click(tab, x, y), 0.5)}
                 times["a second click"] = _click(tab, 1.15 * x, y), 0.5
+                with tab.expect_response("**/prepare"):
+                    tab.reload()
+                times["a box, whose close-up is new"] = _box(tab, (x - 200, y - 200, x + 200, y + 200)), 0.5
                 times["a search with ten matches"] = _timed(lambda: open_thing(tab, address, "thing")), 4
                 tab.wait_for_load_state("networkidle")
-                times["an answer to the new ranking"] = (
-                    median(_answer(tab, place) for place in (0, 1, 2)),
-                    0.3,
-                )
+                times["a first answer to the new ranking"] = _answer(tab), 0.3
         for name, (seconds, target) in times.items():
             table.within(f"The page: {name}", [], "rclip's query", theirs, target, seconds)
 
@@ -119,8 +118,15 @@ def _click(tab, x, y):
     return time.perf_counter() - start
 
 
-def _answer(tab, place):
-    tab.locator("#results .card .caption").nth(place).click()
+def _box(tab, box):
+    start = time.perf_counter()
+    with tab.expect_response(lambda reply: reply.url.endswith("/outline") and reply.json()["marks"]["box"]):
+        drag(tab, box)
+    return time.perf_counter() - start
+
+
+def _answer(tab):
+    tab.locator("#results .card .caption").first.click()
     start = time.perf_counter()
     with tab.expect_response("**/answers"):
         tab.keyboard.press("y")

@@ -11,13 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageOps
 
 PIXELS = 12_000_000
+PHONE = 4032, 3024
 GRAIN = 4.3  # grey levels: with QUALITY, a 12 MP JPEG weighs 3 to 4 MB, as a phone's does
 QUALITY = 92
 HEIC_QUALITY = 48  # about half of the JPEG's size, as on an iPhone
-HEIC_FILES, HEIC_PICTURES = 40, 4  # encoding is slow, so the files repeat a few pictures
+HEIC_FILES, HEIC_PICTURES = 100, 4  # encoding is slow, so the files repeat a few pictures
 LARGE = 10  # times the photos, in the large library
 
 
@@ -74,8 +75,7 @@ class Folders:
 
     @cached_property
     def heic(self):
-        count = min(HEIC_FILES, len(self._sources) // LARGE + 1)
-        for number, source in enumerate(islice(cycle(self._sources[:HEIC_PICTURES]), count)):
+        for number, source in enumerate(islice(cycle(self._sources[:HEIC_PICTURES]), HEIC_FILES)):
             picture = self._made(f"heic-pictures/{source.stem}.heic", _write_heic, source)
             self._made(f"heic/{_dated(number)}.heic", _write_repeat, picture, number)
         return self.work / "heic"
@@ -152,7 +152,8 @@ def _write_jpeg(source, path):
 
 
 def _write_heic(source, path):
-    pillow_heif.from_pillow(_enlarged(source)).save(
+    """4:3 with a thumbnail of 320 x 240, as a phone writes it."""
+    pillow_heif.from_pillow(ImageOps.fit(_enlarged(source), PHONE)).save(
         path, quality=HEIC_QUALITY, tile_size=512, thumbnails=[320], enc_params={"preset": "ultrafast"}
     )
 

@@ -7,6 +7,7 @@ are loaded before the clock starts, and there is no pets pass.
 """
 
 import argparse
+import io
 import math
 import tempfile
 import time
@@ -23,6 +24,7 @@ from foundyou_cli.photos.moments import moments
 from foundyou_cli.photos.video import read_clip
 
 SECONDS, RATE, PHOTOS = 60, 30, 100
+PIECE_SECONDS = 10  # are encoded, and repeated
 # The encoder, the size and the bits a second, about as a phone records.
 CLIPS = {
     "1080p H.264": ("libx264", 1920, 1080, 15_000_000),
@@ -94,16 +96,25 @@ def write_clip(path, sources, codec, width, height, bit_rate):
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished, random = path.parent.with_name("unfinished.mp4"), np.random.default_rng(0)
     options = {"preset": "superfast"} | ({"x265-params": "log-level=error"} if codec == "libx265" else {})
-    with av.open(unfinished, "w") as container:
+    with av.open(piece := io.BytesIO(), "w", "mp4") as container:
         stream = container.add_stream(codec, RATE, options=options, width=width, height=height)
         encoder = stream.codec_context
         encoder.bit_rate, encoder.gop_size, encoder.thread_type = bit_rate, RATE, "AUTO"
-        for number, pixels in enumerate(islice(sources, SECONDS * RATE)):
+        for number, pixels in enumerate(islice(sources, PIECE_SECONDS * RATE)):
             x, y = (round(SHAKE / 2 * (1 + wave(number / 5))) for wave in (math.sin, math.cos))
             shaken = pixels[y : y - SHAKE - 1, x : x - SHAKE - 1]
             grainy = (shaken + random.normal(0, GRAIN, (*shaken.shape[:2], 1))).clip(0, 255).astype(np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(grainy, "rgb24")))
         container.mux(stream.encode())
+    with av.open(unfinished, "w") as container:
+        for start in range(0, SECONDS, PIECE_SECONDS):
+            with av.open(io.BytesIO(piece.getvalue())) as source:
+                if not start:
+                    stream = container.add_stream_from_template(source.streams.video[0])
+                for packet in (each for each in source.demux() if each.size):
+                    shift = int(start / packet.time_base)
+                    packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                    container.mux(packet)
     unfinished.rename(path)
 
 
