@@ -10,7 +10,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import foundyou_cli
 from foundyou_cli import FoundYouError, Reference
@@ -18,6 +20,7 @@ from foundyou_cli.cluster import link, worker
 from foundyou_cli.cluster.client import Cluster
 from foundyou_cli.models.weights import STARTER, Weights
 from tests.cluster.loopback import BIN, HIDDEN, free_port
+from tests.photos.clips import write_clip
 
 CUP = "170,15,410,310"
 
@@ -90,6 +93,17 @@ def test_a_search_sends_no_pixels_and_keeps_its_outcomes_here(cluster, photos, l
 
     local.find(thing="cup", top_k=1, cluster=cluster.address).run()
     assert len(sent) == 1
+
+
+def test_workers_index_and_check_a_clip(cluster, photos, library, tmp_path):
+    (folder := tmp_path / "clips").mkdir()
+    scenes = [
+        np.asarray(Image.open(photos / f"{name}.jpg").resize((600, 400))) for name in ("rocket", "coffee")
+    ]
+    write_clip(folder / "walk.mp4", scenes, rate=1)
+    assert library.index(folder, deep=False, pets=False, cluster=cluster.address).embedded == 1
+    (match,) = library.find(Reference(photos / "coffee.jpg", CUP), cluster=cluster.address).run().matches
+    assert (match.at, match.seconds) == (1, ((0.5, 2),))
 
 
 def test_a_folder_that_workers_lack_fails_no_photo(cluster, photos, library, tmp_path):

@@ -265,7 +265,7 @@ def test_a_live_photos_mark_is_read_from_the_maker_note(tmp_path, name):
 
 @pytest.mark.datasets
 def test_clips_as_phones_write_them(datasets):
-    phones = datasets / "videos/phones"
+    phones = datasets / "data/videos/phones"
     for name, size, taken, photo in [
         ("live_photo_sample.MOV", (1440, 1920), datetime(2024, 10, 1, 21, 2), "live_photo_sample.HEIC"),
         ("IMG_7943_HEVC.MOV", (480, 640), datetime(2026, 3, 23, 15, 57, 19), "IMG_7943.HEIC"),
