@@ -22,7 +22,8 @@ from foundyou_cli.search.shortlist.candidates import Candidate, Shortlist, Step
 PATIENCE = {Step.RERANK: (4, 16), Step.PREFILTER: (24, 120)}
 PATIENCE_PER_FIND = 0.25  # the matches of a thing that is in thousands of photos thin out slowly
 # Of the weakest match's shortlist score: how far below it each step goes on, once the thing has been found.
-FLOOR_SHARES = {Step.RERANK: 0.7, Step.PREFILTER: 0.5}
+# With 0.4 for the prefilter, a thing that is large in most photos is missed in its small ones.
+FLOOR_SHARES = {Step.RERANK: 0.7, Step.PREFILTER: 0.35}
 SMALL_SHARE = 0.08  # of a photo's area
 LEAST_ROUND, LARGEST_ROUND = 4, 256  # photos
 
