@@ -6,7 +6,7 @@ from pathlib import Path
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.scope import Scope
-from foundyou_cli.photos.periods import When, period
+from foundyou_cli.photos.periods import When
 from foundyou_cli.photos.prompts import Reference
 
 AnyPath = str | PathLike[str]
@@ -29,9 +29,7 @@ def optional_path(path: AnyPath | None) -> Path | None:
 
 
 def scope_of(folder: AnyPath | None, since: When | None, until: When | None) -> Scope:
-    scope = Scope(
-        optional_path(folder), period(since)[0] if since else None, period(until)[1] if until else None
-    )
+    scope = Scope.of(optional_path(folder), since, until)
     if scope.since and scope.until and scope.since >= scope.until:
         raise FoundYouError("--since is after --until: swap them")
     return scope

@@ -4,7 +4,7 @@ from foundyou_cli.api.base import LibraryBase
 from foundyou_cli.library.catalog import Located
 from foundyou_cli.library.scope import Scope
 from foundyou_cli.photos.geometry import Box
-from foundyou_cli.photos.periods import When, period
+from foundyou_cli.photos.periods import When
 from foundyou_cli.photos.photo import Photo
 
 
@@ -15,7 +15,7 @@ class Browsing(LibraryBase):
 
     def photos(self, when: When | None = None, *, limit: int | None = None, offset: int = 0) -> list[Photo]:
         """Those of a year, month or day, or else all, newest first."""
-        return self.store.catalog.photos(Scope(None, *period(when)) if when else Scope(), limit, offset)
+        return self.store.catalog.photos(Scope.of(None, when, when), limit, offset)
 
     def months(self) -> dict[str, int]:
         """How many photos each month has, newest first. A month reads "2024-05"."""

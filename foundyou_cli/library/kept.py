@@ -37,11 +37,7 @@ class AlbumOptions:
 
     @property
     def scope(self) -> Scope:
-        return Scope(
-            Path(self.within) if self.within else None,
-            period(self.since)[0] if self.since else None,
-            period(self.until)[1] if self.until else None,
-        )
+        return Scope.of(Path(self.within) if self.within else None, self.since, self.until)
 
 
 @dataclass(frozen=True)

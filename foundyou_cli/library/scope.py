@@ -6,6 +6,7 @@ from pathlib import Path
 
 from foundyou_cli.library.columns import pack_date, span
 from foundyou_cli.photos.paths import real
+from foundyou_cli.photos.periods import When, period
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,11 @@ class Scope:
     since: datetime | None = None
     until: datetime | None = None
     clips: bool | None = field(default=None, kw_only=True)  # clips alone, or photos alone
+
+    @classmethod
+    def of(cls, folder: Path | None, since: When | None, until: When | None) -> "Scope":
+        """From the start of one day, month or year to the end of another."""
+        return cls(folder, period(since)[0] if since else None, period(until)[1] if until else None)
 
     def condition(self) -> tuple[str, list[object]]:
         """A WHERE clause on `photos`, and its parameters."""

@@ -90,6 +90,12 @@ def search(store, query=None, count=10**6, space="cheap", **scope):
     return shortlist(store, any_query() if query is None else query, count, Scope(**scope), space)
 
 
+def results(store):
+    return sorted(
+        [path.name for path in (photo.path, *photo.other_paths)] for photo in store.catalog.photos()
+    )
+
+
 def unit(vectors):
     return (vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)).astype(np.float32)
 

@@ -12,7 +12,16 @@ from foundyou_cli.library.scope import EVERYTHING
 from foundyou_cli.library.shortlist import shortlist
 from foundyou_cli.library.status import status
 from foundyou_cli.photos.isolation import WorkerDied
-from tests.library.cheap import CheapModels, InlineWorkers, plant, quick_index, search, unit, write_photo
+from tests.library.cheap import (
+    CheapModels,
+    InlineWorkers,
+    plant,
+    quick_index,
+    results,
+    search,
+    unit,
+    write_photo,
+)
 from tests.photos.clips import write_clip
 
 LIVE_ID = "com.apple.quicktime.content.identifier"
@@ -33,12 +42,6 @@ def query(seed):
     return CheapModels().index_vectors(np.asarray(Image.fromarray(scene(seed)).resize((256, 256)))[None])[
         0, 0
     ]
-
-
-def results(store):
-    return sorted(
-        [path.name for path in (photo.path, *photo.other_paths)] for photo in store.catalog.photos()
-    )
 
 
 def rows(store):

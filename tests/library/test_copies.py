@@ -14,7 +14,7 @@ from foundyou_cli.library.status import status
 from foundyou_cli.library.things import Answer, Example, Thing
 from foundyou_cli.photos.fingerprint import content_key
 from foundyou_cli.photos.geometry import Box
-from tests.library.cheap import CheapModels, quick_index, search
+from tests.library.cheap import CheapModels, quick_index, results, search
 
 CAT = Image.fromarray(data.chelsea()).resize((900, 600))
 BOX = Box(90, 60, 450, 300)
@@ -37,12 +37,6 @@ def save(path, image=CAT, taken=None, tags=None, **options):
 def reject(store, path, box=BOX, is_it=False):
     store.things.add("Rex", [Example(b"picture", BOX)])
     store.things.answer("Rex", Answer(content_key(path), is_it, box), Example(b"seen", box))
-
-
-def results(store):
-    return sorted(
-        [path.name for path in (photo.path, *photo.other_paths)] for photo in store.catalog.photos()
-    )
 
 
 def answered(store):
