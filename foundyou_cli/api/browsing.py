@@ -19,12 +19,7 @@ class Browsing(LibraryBase):
 
     def months(self) -> dict[str, int]:
         """How many photos each month has, newest first. A month reads "2024-05"."""
-        condition, values = Scope().condition()
-        query = (
-            f"SELECT substr(date, 1, 7), count(*) FROM photos WHERE {condition} GROUP BY 1 ORDER BY 1 DESC"
-        )
-        with self.store.database.reading() as sql:
-            return dict(sql.execute(query, values))
+        return self.store.catalog.months()
 
     def locate(self, photo: Photo) -> Located:
         """The photo at a path that holds it right now, or why there is none."""

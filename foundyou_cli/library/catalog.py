@@ -54,6 +54,12 @@ class Catalog:
         with self._database.reading() as sql:
             return int(sql.execute(f"SELECT count(*) FROM photos WHERE {condition}", values).fetchone()[0])
 
+    def months(self) -> dict[str, int]:
+        condition, values = EVERYTHING.condition()
+        counts = f"SELECT substr(date, 1, 7), count(*) FROM photos WHERE {condition}"
+        with self._database.reading() as sql:
+            return dict(sql.execute(f"{counts} GROUP BY 1 ORDER BY 1 DESC", values))
+
     def photo(self, key: str) -> Photo | None:
         """The result that this content is part of: the key of a RAW file or a copy gives its original."""
         with self._database.reading() as sql:

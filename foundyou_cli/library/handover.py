@@ -22,19 +22,25 @@ def hand_over(sql: Sql, old: int, new: int, keeps_places: bool = True) -> None:
         sql.execute(facts, (photo,)).fetchone() for photo in (old, new)
     )
     for (thing,) in sql.execute("SELECT thing_id FROM answers WHERE photo_key = ?", (old_key,)).fetchall():
-        theirs = "WHERE thing_id = ? AND photo_key = ?"
         *earlier, (key, box) = sql.execute(
             "SELECT photo_key, box FROM answers WHERE thing_id = ? AND photo_key IN (?, ?) ORDER BY rowid",
             (thing, old_key, new_key),
         )
         for superseded, _ in earlier:
-            sql.execute(f"DELETE FROM answers {theirs}", (thing, superseded))
-            sql.execute(f"DELETE FROM examples {theirs} AND role != 'reference'", (thing, superseded))
+            drop_answer(sql, thing, superseded)
         if key == old_key:
             is_placed = box and keeps_places and was_still == is_still
             moved = Box(*json.loads(box)).resized(Size(*old_size), Size(*new_size)) if is_placed else None
             sql.execute(
-                f"UPDATE answers SET photo_key = ?, box = ?, seconds = iif(?, NULL, seconds) {theirs}",
+                """UPDATE answers SET photo_key = ?, box = ?, seconds = iif(?, NULL, seconds)
+                   WHERE thing_id = ? AND photo_key = ?""",
                 (new_key, moved and json.dumps(moved), is_still, thing, old_key),
             )
     sql.execute("UPDATE examples SET photo_key = ? WHERE photo_key = ?", (new_key, old_key))
+
+
+def drop_answer(sql: Sql, thing: int, photo_key: str) -> bool:
+    """With its example. Returns whether there was one."""
+    where = "WHERE thing_id = ? AND photo_key = ?"
+    sql.execute(f"DELETE FROM examples {where} AND role != 'reference'", (thing, photo_key))
+    return sql.execute(f"DELETE FROM answers {where}", (thing, photo_key)).rowcount > 0

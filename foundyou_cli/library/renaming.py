@@ -2,6 +2,7 @@
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.database import Database, Sql
+from foundyou_cli.library.handover import drop_answer
 from foundyou_cli.library.kept import hand_over, reclaim_name, retire_name
 from foundyou_cli.library.thing_names import find_id, name_of, spellings, thing_id
 from foundyou_cli.library.trash import discard
@@ -32,9 +33,7 @@ def merge(database: Database, name: str, into: str) -> int:
             raise FoundYouError(f"{name!r} and {into!r} are one thing already: name two")
         ours, theirs = _overruled(sql, target, source), _overruled(sql, source, target)
         for key in ours:
-            where = "WHERE thing_id = ? AND photo_key = ?"
-            sql.execute(f"DELETE FROM answers {where}", (target, key))
-            sql.execute(f"DELETE FROM examples {where} AND role != 'reference'", (target, key))
+            drop_answer(sql, target, key)
         _copy(sql, source, target, theirs)
         discard(sql, source)
         hand_over(sql, source, target)

@@ -8,7 +8,7 @@ from enum import Enum
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.database import Database, Sql
-from foundyou_cli.library.handover import gather_answers
+from foundyou_cli.library.handover import drop_answer, gather_answers
 from foundyou_cli.library.thing_names import find_id, name_of, spellings, thing_id
 from foundyou_cli.photos.geometry import Box
 
@@ -154,7 +154,7 @@ class Things:
         """Replaces an earlier answer on that photo. `example` takes the answer's photo and role."""
         with self._database.writing() as sql:
             thing = thing_id(sql, name)
-            _undo(sql, thing, answer.photo_key)
+            drop_answer(sql, thing, answer.photo_key)
             _add_answer(sql, thing, answer)
             if example:
                 _add_example(sql, thing, replace(example, photo_key=answer.photo_key, role=answer.role))
@@ -162,7 +162,7 @@ class Things:
     def undo(self, name: str, photo_key: str) -> bool:
         """Take back an answer and its example. Returns whether there was one."""
         with self._database.writing() as sql:
-            return _undo(sql, thing_id(sql, name), photo_key)
+            return drop_answer(sql, thing_id(sql, name), photo_key)
 
     def merge(self, things: Sequence[Thing]) -> None:
         """Add all that is new, or nothing. Where both have an answer on a photo, this library's stands."""
@@ -225,12 +225,6 @@ def _add_example(sql: Sql, thing: int, example: Example) -> None:
 def _add_answer(sql: Sql, thing: int, answer: Answer) -> bool:
     row = thing, answer.photo_key, bool(answer.is_it), answer.box and _pack_box(answer.box), answer.at
     return sql.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?)", row).rowcount > 0
-
-
-def _undo(sql: Sql, thing: int, photo_key: str) -> bool:
-    where = "WHERE thing_id = ? AND photo_key = ?"
-    sql.execute(f"DELETE FROM examples {where} AND role != 'reference'", (thing, photo_key))
-    return sql.execute(f"DELETE FROM answers {where}", (thing, photo_key)).rowcount > 0
 
 
 def _pack_box(box: Box) -> str:

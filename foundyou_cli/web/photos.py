@@ -13,6 +13,7 @@ from foundyou_cli.api.arguments import as_path
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.reports import IndexProgress, IndexSummary
 from foundyou_cli.photos.atomic import told_plainly
+from foundyou_cli.photos.outputs import file_name_part
 from foundyou_cli.views.text import counted, printable
 from foundyou_cli.web.jobs import Job, Jobs
 from foundyou_cli.web.server import Json, body, query
@@ -128,8 +129,7 @@ def _folders() -> Json:
         names = [each.name for each in entries if not each.name.startswith(".") and os.path.isdir(each)]  # noqa: PTH112 (never raises)
     places = {name: folder / name for name in sorted(names, key=str.casefold)[:MOST_FOLDERS]}
     above = {} if folder.parent == folder else {"↑ Up": folder.parent}
-    new_name = "".join("_" if each in '/\\:*?"<>|' else each for each in printable(asked.name)).strip(". ")
     return {
-        "chosen": str(folder / new_name),
+        "chosen": str(folder / file_name_part(printable(asked.name)).rstrip(". ")),
         "folders": [{"name": printable(name), "path": str(path)} for name, path in (above | places).items()],
     }
