@@ -1,7 +1,7 @@
 """What the library and the user's answers say about a query: all that deciding needs, gathered once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -27,6 +27,8 @@ from foundyou_cli.search.verify.detection import SAME_PLACE, Detection
 from foundyou_cli.search.verify.verifier import Verifier
 
 DETECTED_AT_ONCE = 256  # photos of the shortlist, where `index` has left the pets pass out
+JUDGED_AT_ONCE = 4096  # stored animals: judging 100,000 would take half a minute
+MOST_COMPARED = 64  # confirmed views by which they are put in order
 CONFIDENT = 0.5  # a detection from which a photo's animal counts as found
 
 
@@ -50,7 +52,7 @@ class Animals:
         for row, key in enumerate(self.instances.photos.tolist()):
             self.rows[key].append(row)
 
-    @cached_property
+    @property
     def in_photos(self) -> Instances:
         """The witnesses. A clip is none: its moments would count many times, and change photos' verdicts."""
         return self.instances[np.array([at is None for at in self.moments], bool)]
@@ -91,6 +93,19 @@ class Context:
             *(animals.detection(row) for row in rows if animals and animals.moments[row] == photo.at),
             *(self._answered.get(photo.key, ()) if answered and answered.at == photo.at else ()),
         ]
+
+    def likeliest_animals(self) -> Iterator[tuple[list[int], Instances]]:
+        """Rounds of the library's animals and their rows: answered photos' first, then by likeness."""
+        if not (self.animals and len(instances := self.animals.instances)):
+            return
+        answered, is_it = self.answers
+        known = np.array([*self.query.identities, *answered.vectors[is_it][:MOST_COMPARED]])
+        likeness = (instances.vectors @ known.T).max(axis=1)
+        likeness[np.isin(instances.photos, list(self._answered_photos))] = np.inf
+        ranked = np.argsort(-likeness, kind="stable")
+        for start in range(0, len(ranked), JUDGED_AT_ONCE):
+            rows = ranked[start : start + JUDGED_AT_ONCE]
+            yield rows.tolist(), instances[rows]
 
     @cached_property
     def classifier(self) -> Classifier:

@@ -16,7 +16,7 @@ from foundyou_cli.search.context import Animals, Context, instances_of
 from foundyou_cli.search.decide.calibration import Calibrations
 from foundyou_cli.search.decide.classifier import Classifier, exclusive
 from foundyou_cli.search.decide.instances import Floats, Instances
-from foundyou_cli.search.match import Match
+from foundyou_cli.search.match import UNSURE_FROM, Match
 from foundyou_cli.search.outline import drawing
 from foundyou_cli.search.query.query import Query
 from foundyou_cli.search.query.things import NamedThing
@@ -42,11 +42,15 @@ class Judge:
 
     @cached_property
     def stored(self) -> dict[str, tuple[float, int]]:
-        """For each photo with detected animals, the best one's chance and row."""
-        if not (animals := self.context.animals) or not len(animals.instances):
-            return {}
-        chances = self.chances(animals.instances).tolist()
-        return {key: max((chances[row], row) for row in rows) for key, rows in animals.rows.items()}
+        """The best detected animal's chance and row, for each photo as far as such animals are found."""
+        best: dict[str, tuple[float, int]] = {}
+        for rows, instances in self.context.likeliest_animals():
+            chances = self.chances(instances).tolist()
+            for key, chance, row in zip(instances.photos.tolist(), chances, rows, strict=True):
+                best[key] = max((chance, row), best.get(key, (0.0, 0)))
+            if max(chances) < UNSURE_FROM:
+                break
+        return best
 
     def placed(self, photo: Photo) -> Photo:
         """A clip at the moment that the user marked, else at that of its likeliest stored animal."""

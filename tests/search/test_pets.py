@@ -4,6 +4,7 @@ import json
 import shutil
 from datetime import datetime
 
+import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps
 from skimage import data
@@ -12,6 +13,10 @@ from typer.testing import CliRunner
 from foundyou_cli import Box, FoundYouError, Library, Reference, Verdict
 from foundyou_cli.commands.app import app
 from foundyou_cli.evaluation.labels import read_labels, read_queries
+from foundyou_cli.library.detections import add_detections
+from foundyou_cli.models.detector import Animal
+from foundyou_cli.photos.surroundings import UNKNOWN
+from tests.library.cheap import plant
 
 CAT = {"2020", "2021", "2022"}
 
@@ -84,6 +89,27 @@ def test_a_library_without_the_pets_pass_gives_the_same_results_with_real_outlin
     assert [each.score for each in results] == pytest.approx([each.score for each in expected], abs=0.01)
     mask, box = results[-1].mask(), results[-1].box
     assert 0.4 < mask.sum() / box.area < 0.97
+
+
+def test_among_many_strangers_only_the_likeliest_are_judged_and_the_pet_is_found(library, monkeypatch):
+    library.remember("Chelsea", group=library.pets()[0].id)
+    random, box = np.random.default_rng(0), Box(0, 0, 9, 9)
+    plant(
+        library.store,
+        library.folder / "strangers",
+        np.ones((60, 10, 256), np.float32),
+        library.models.vector_space,
+    )
+    with library.store.database.writing() as sql:
+        for (photo,) in sql.execute("SELECT id FROM photos WHERE pets_depth = 0").fetchall():
+            add_detections(sql, photo, [Animal(box, 0.9, random.normal(size=768), UNKNOWN)])
+        sql.execute("UPDATE photos SET pets_depth = depth")
+    every = library.find(thing="Chelsea").judge.stored
+    monkeypatch.setattr("foundyou_cli.search.context.JUDGED_AT_ONCE", 2)
+    few = library.find(thing="Chelsea").judge.stored
+    assert len(every) >= 63 and len(few) < 10
+    assert all(few[key] == pytest.approx(best) for key, best in every.items() if best[0] >= 0.02)
+    assert sum(chance >= 0.5 for chance, _ in few.values()) == 3
 
 
 def test_forgetting_a_photo_forgets_its_animals(home, library):

@@ -34,9 +34,9 @@ UNTIED_SHARE = (
 
 class AnimalCohort:
     def __init__(self, references: Instances, library: Instances, confirmed: Instances) -> None:
-        library = library[~np.isin(library.photos, references.photos)]
         cosines = (library.vectors @ references.vectors.T).max(axis=1) if len(library) else np.empty(0)
-        nearest = np.argsort(-cosines, kind="stable")[:MOST_MEMBERS]
+        ranked = np.argsort(-cosines, kind="stable")
+        nearest = ranked[~np.isin(library.photos, references.photos)[ranked]][:MOST_MEMBERS]
         self._members = members = joined(references, library[nearest])
         self._references, self._library = slice(len(references)), slice(len(references), None)
         others, _, mates = self._links(members)

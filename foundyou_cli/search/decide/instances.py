@@ -58,6 +58,8 @@ class Instances:
 def joined(*parts: Instances) -> Instances:
     """The rows of all, in order."""
     filled = [part for part in parts if len(part)] or parts[:1]
+    if len(filled) == 1:
+        return filled[0]
     return Instances(
         *(np.concatenate([getattr(part, field.name) for part in filled]) for field in fields(Instances))
     )
