@@ -36,28 +36,41 @@ def layer():
 
 
 @pytest.fixture
-def vnni(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx_vnni": True})
+def avx2(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True})
 
 
 def test_a_processor_gets_only_the_precisions_that_it_has():
-    newest = {"avx512_vnni": True, "avx512_bf16": True}
-    assert convert.precisions("encode", True, {"avx2": True}) == [(False, "f32")]
-    assert convert.precisions("encode", True, {"avx_vnni": True})[0] == (True, "f32")
+    newest = {"avx2": True, "avx512_vnni": True, "avx512_bf16": True}
+    assert convert.precisions("encode", True, {"neon": True}) == [(False, "f32")]
+    assert convert.precisions("encode", True, {"avx2": True})[0] == (True, "f32")
     assert convert.precisions("encode", True, newest)[0] == (True, "bf16")
     assert convert.precisions("decode", False, newest) == [(False, "f32")]
 
 
-def test_an_int8_layer_is_loaded_as_an_integer_product(layer, vnni, tmp_path):
+@pytest.mark.parametrize(("has_vnni", "kernel"), [(True, "FullyConnected"), (False, "Convolution")])
+def test_an_int8_layer_is_loaded_as_an_integer_product(layer, has_vnni, kernel, monkeypatch, tmp_path):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "avx_vnni": has_vnni})
     convert.compile_stage(layer.stage, layer.probe, {"linear": layer.ranges}, tmp_path / "layer")
     loaded = load_stage(Core(), tmp_path / "layer")
     steps = [node.get_rt_info() for node in loaded.model.get_runtime_model().get_ops()]
-    (product,) = (step for step in steps if step["layerType"].astype(str) == "FullyConnected")
+    (product,) = (step for step in steps if step["layerType"].astype(str) == kernel)
     assert product["runtimePrecision"].astype(str) == "u8"
     assert stored_precision(tmp_path / "layer") == (True, "f32")
 
 
-def test_a_stage_that_disagrees_gets_the_next_precision(layer, vnni, tmp_path):
+def test_without_vnni_the_largest_inputs_do_not_overflow(layer, avx2, tmp_path):
+    layer.stage.linear.weight.abs_()
+    largest = layer.ranges[1].expand(1, 256, WIDTH).contiguous()
+    probe = Probe((largest,), layer.stage(largest))
+    convert.compile_stage(layer.stage, probe, {"linear": layer.ranges}, tmp_path / "layer")
+    loaded = load_stage(Core(), tmp_path / "layer")
+    (actual,) = loaded.model(largest.numpy()).to_tuple()
+    assert stored_precision(tmp_path / "layer").int8
+    torch.testing.assert_close(torch.tensor(actual), probe.outputs[0], atol=0, rtol=0.01)
+
+
+def test_a_stage_that_disagrees_gets_the_next_precision(layer, avx2, tmp_path):
     convert.compile_stage(layer.stage, layer.probe, {"linear": layer.ranges / 100}, tmp_path / "layer")
     assert stored_precision(tmp_path / "layer") == (False, "f32")
 

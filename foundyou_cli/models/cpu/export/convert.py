@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from foundyou_cli.errors import FoundYouError
-from foundyou_cli.models.cpu.export.int8 import Int8Linear
+from foundyou_cli.models.cpu.export.int8 import Int8Linear, PairedInt8Linear
 from foundyou_cli.models.cpu.export.probe import Probe, probes
 from foundyou_cli.models.cpu.stage_files import Precision, load_stage, save_stage
 from foundyou_cli.models.networks.stages import load_stages
@@ -45,16 +45,17 @@ def compile_network(network: Network, folder: Path) -> None:
 
 
 def precisions(stage: str, has_ranges: bool, processor: Mapping[str, object]) -> list[Precision]:
-    """Fastest first. Without instructions of their own, neither int8 nor bf16 is faster than f32."""
+    """Fastest first. Without instructions of its own, bf16 is no faster than f32."""
     floats = "bf16" if processor.get("avx512_bf16") and stage not in FULL_PRECISION else "f32"
-    int8 = has_ranges and bool(processor.get("avx512_vnni") or processor.get("avx_vnni"))
+    int8 = has_ranges and bool(processor.get("avx2"))
     return list(dict.fromkeys([Precision(int8, floats), Precision(False, floats), Precision(False, "f32")]))
 
 
 def compile_stage(stage: nn.Module, probe: Probe, ranges: dict[str, Tensor], path: Path) -> None:
-    core = ov.Core()
-    for precision in precisions(path.name, bool(ranges), torch.cpu.get_capabilities()):
-        with quantized(stage, ranges if precision.int8 else {}):
+    core, processor = ov.Core(), torch.cpu.get_capabilities()
+    kind = Int8Linear if processor.get("avx512_vnni") or processor.get("avx_vnni") else PairedInt8Linear
+    for precision in precisions(path.name, bool(ranges), processor):
+        with quantized(stage, ranges if precision.int8 else {}, kind):
             model = converted(stage, probe.inputs, VARIABLE_INPUTS.get(path.name, ()))
         compiled = core.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": precision.floats})
         save_stage(path, compiled, precision)
@@ -76,11 +77,11 @@ def converted(stage: nn.Module, inputs: tuple[Tensor, ...], variable: tuple[int,
 
 
 @contextmanager
-def quantized(stage: nn.Module, ranges: dict[str, Tensor]) -> Iterator[None]:
+def quantized(stage: nn.Module, ranges: dict[str, Tensor], kind: type[Int8Linear]) -> Iterator[None]:
     exact = {name: stage.get_submodule(name) for name in ranges}
     for name, layer in exact.items():
         if isinstance(layer, nn.Linear):
-            stage.set_submodule(name, Int8Linear(layer, ranges[name]))
+            stage.set_submodule(name, kind(layer, ranges[name]))
     yield
     for name, layer in exact.items():
         stage.set_submodule(name, layer)

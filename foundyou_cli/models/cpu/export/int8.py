@@ -1,4 +1,4 @@
-"""Linear layers in 8-bit integers, which run twice as fast as bf16 and four times as fast as fp32."""
+"""Linear layers in 8-bit integers: four times as fast as fp32 with VNNI, and twice with AVX2 alone."""
 
 import torch
 import torch.nn.functional as F
@@ -31,7 +31,7 @@ class Int8Linear(nn.Module):
         self.register_buffer("input_scale", 1 / step)
         self.register_buffer("input_shift", 127.5 - (high + low) / 2 / step)
 
-        largest = (exact * step).abs().amax(1, keepdim=True).clamp(min=1e-12)
+        largest = self._sizes(exact * step).amax(1, keepdim=True).clamp(min=1e-12)
         self.register_buffer("weight_scale", largest / 127)
         self.register_buffer("weight", (exact * step / self.weight_scale).round().to(torch.int8))
         # The bias takes up the shift, and makes the result exact for the mean input.
@@ -42,4 +42,25 @@ class Int8Linear(nn.Module):
         # As rows, or OpenVINO adds the bias in a pass of its own.
         rows = x.reshape(-1, self.weight.shape[1]) * self.input_scale + self.input_shift
         levels = torch.fake_quantize_per_tensor_affine(rows, 1.0, 0, 0, 255)
-        return F.linear(levels, self.weight.float() * self.weight_scale, self.bias).view(*x.shape[:-1], -1)
+        return self._product(levels, self.weight.float() * self.weight_scale).reshape(*x.shape[:-1], -1)
+
+    def _sizes(self, weight: Tensor) -> Tensor:
+        """For each output channel, the values that must stay within 127 steps."""
+        return weight.abs()
+
+    def _product(self, levels: Tensor, weight: Tensor) -> Tensor:
+        return F.linear(levels, weight, self.bias)
+
+
+class PairedInt8Linear(Int8Linear):
+    """The same without VNNI, where `vpmaddubsw` adds the products of two adjacent channels in 16 bits."""
+
+    def _sizes(self, weight: Tensor) -> Tensor:
+        # A pair's rounded weights then add up to 128 at most, and 255 times that does not overflow.
+        return torch.cat([weight, weight[:, 0::2] + weight[:, 1::2]], dim=1).abs()
+
+    def _product(self, levels: Tensor, weight: Tensor) -> Tensor:
+        # As a convolution, which OpenVINO runs twice as fast here as its integer matrix product.
+        # With the channels last, the two permutations move no data.
+        picture = levels.view(1, 1, -1, weight.shape[1]).permute(0, 3, 1, 2)
+        return F.conv2d(picture, weight[..., None, None], self.bias).permute(0, 2, 3, 1)
