@@ -11,7 +11,15 @@ if TYPE_CHECKING:
 Network = Literal["image", "text", "dino", "detr"] | Weights
 
 # For the CPU, the first use of any of these prepares them all.
-STANDARD_NETWORKS: tuple[Network, ...] = ("image", Weights(), EDGES, "text", "dino", "detr")
+STANDARD_NETWORKS: tuple[Network, ...] = (
+    "image",
+    Weights(),
+    Weights().for_reranking,
+    EDGES,
+    "text",
+    "dino",
+    "detr",
+)
 
 Array = Any  # a NumPy array, or the runtime's own kind, which may lie on a device
 
@@ -38,9 +46,9 @@ def fetch_files(network: Network) -> None:
 
 def open_runtime(device: str) -> Runtime:
     if device == "cpu":
-        from foundyou_cli.models.cpu.runtime import OpenVinoRuntime
+        from foundyou_cli.models.cpu.runtime import RUNTIME
 
-        return OpenVinoRuntime()
+        return RUNTIME
     from foundyou_cli.models.torch_runtime import TorchRuntime
 
     return TorchRuntime("cpu" if device == "torch" else device)

@@ -14,8 +14,8 @@ from foundyou_cli.errors import FoundYouError
 from foundyou_cli.models.cores import usable_cores
 from foundyou_cli.models.cpu.compiled import compiled_folder
 from foundyou_cli.models.cpu.stage_files import LoadedStage, load_stage
-from foundyou_cli.models.runtime import Network
-from foundyou_cli.models.weights import EDGES
+from foundyou_cli.models.runtime import Network, network_name
+from foundyou_cli.models.weights import EDGES, Weights
 
 Arrays = tuple[NDArray[Any], ...]
 
@@ -31,11 +31,11 @@ class OpenVinoRuntime:
         self.lanes = max(min(usable_cores(), USUAL_LANES), usable_cores() // MOST_CORES_A_LANE)
         self._core = ov.Core()
         self._pool = ThreadPoolExecutor(self.lanes)
-        self._stages: dict[tuple[Network, str], _Stage] = {}
+        self._stages: dict[tuple[str, str], _Stage] = {}
 
     def run(self, network: Network, stage: str, *inputs: NDArray[Any]) -> Arrays:
-        lanes = 1 if network == EDGES else self.lanes  # one picture at 1024 px is work enough for all cores
-        compiled = self._stages.setdefault((network, stage), _Stage(self._core, network, stage, lanes))
+        new = _Stage(self._core, network, stage, self._lanes_of(network))
+        compiled = self._stages.setdefault((network_name(network), stage), new)
         if len(inputs[0]) == 1:
             return compiled.run(inputs)
         rows = ([x if len(x) == 1 else x[row, None] for x in inputs] for row in range(len(inputs[0])))
@@ -43,6 +43,13 @@ class OpenVinoRuntime:
 
     def numpy(self, array: NDArray[Any]) -> NDArray[Any]:
         return array
+
+    def _lanes_of(self, network: Network) -> int:
+        if network == EDGES:  # one picture at 1024 px is work enough for all cores
+            return 1
+        if isinstance(network, Weights):  # a click, a reference and a followed frame each come alone
+            return max(self.lanes // 2, usable_cores() // MOST_CORES_A_LANE, 1)
+        return self.lanes
 
 
 class _Stage:
@@ -76,3 +83,7 @@ class _Stage:
         for _ in range(self._lanes):
             self._idle.put(loaded.model.create_infer_request())
         self._loaded = loaded
+
+
+# One for the process: libraries share the loaded networks, and none is torn down beside running threads.
+RUNTIME = OpenVinoRuntime()
