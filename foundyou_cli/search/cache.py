@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 # Part of every name: raise it when the same inputs come to give another result.
-REVISION = 4
+REVISION = 5
 
 
 class Cache(Protocol):

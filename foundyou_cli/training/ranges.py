@@ -22,6 +22,11 @@ COSTLY_LAYERS = {"image": "trunk.blocks", "encode": "trunk.blocks", "attend": ".
 # A layer with a larger relative error stays in floats. SigLIP has five: a few of their inputs are huge.
 LARGEST_ERROR = 0.035
 
+# These pass that test, but their errors grow in later layers: they made over half of SigLIP's.
+SENSITIVE = {
+    f"image/image/trunk.blocks.{each}" for each in ("0.attn.proj", "0.mlp.fc2", "6.mlp.fc2", "7.mlp.fc2")
+}
+
 ROWS_KEPT = 64  # of each layer's input for each picture, to measure that error on
 
 
@@ -59,6 +64,6 @@ def fit_ranges(network: Network, views: Iterable[tuple[Picture, Box]]) -> dict[s
         errors = (Int8Linear(layer, ranges)(rows) - exact).norm(dim=1) / (
             exact - exact.median(0).values
         ).norm(dim=1)
-        if errors.square().mean().sqrt() < LARGEST_ERROR:
+        if errors.square().mean().sqrt() < LARGEST_ERROR and key not in SENSITIVE:
             fitted[key] = ranges
     return fitted

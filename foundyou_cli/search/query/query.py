@@ -39,6 +39,7 @@ class View:
 
     path: Path | None  # None for a named thing's own copy
     photo_key: str | None
+    cache_key: str  # under which all that is made of it is kept
     digest: str  # of the picture and the prompt
     box: Box
     outline: Outline
