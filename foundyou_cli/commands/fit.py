@@ -77,13 +77,13 @@ def ranges(
     from foundyou_cli.training.ranges import fit_ranges
     from foundyou_cli.training.sample import sample_views
 
-    photos, opened = read_photo_set(data), Weights.open(weights)
-    networks: list[Network] = ["image", *dict.fromkeys([opened, opened.for_reranking])]
-    fits = (
+    photos = read_photo_set(data)
+    networks: list[Network] = ["image", Weights.open(weights)]
+    siglip, foundyou = (
         fit_ranges(network, tracked(sample_views(photos, views, seed), "Measuring", views, "pictures"))
         for network in networks
     )
-    write_file(out, save({layer: found for each in fits for layer, found in each.items()}))
+    write_file(out, save(siglip | foundyou))
 
 
 @fit.command()

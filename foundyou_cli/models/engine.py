@@ -60,12 +60,6 @@ class Models:
         return Segmenter(self.runtime, self.weights)
 
     @cached_property
-    def reranking(self) -> "Segmenter":
-        from foundyou_cli.models.segmenter import Segmenter
-
-        return Segmenter(self.runtime, self.weights.for_reranking)
-
-    @cached_property
     def edges(self) -> "Segmenter":
         from foundyou_cli.models.segmenter import Segmenter
 

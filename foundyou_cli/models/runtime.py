@@ -11,15 +11,7 @@ if TYPE_CHECKING:
 Network = Literal["image", "text", "dino", "detr"] | Weights
 
 # For the CPU, the first use of any of these prepares them all.
-STANDARD_NETWORKS: tuple[Network, ...] = (
-    "image",
-    Weights(),
-    Weights().for_reranking,
-    EDGES,
-    "text",
-    "dino",
-    "detr",
-)
+STANDARD_NETWORKS: tuple[Network, ...] = ("image", Weights(), EDGES, "text", "dino", "detr")
 
 Array = Any  # a NumPy array, or the runtime's own kind, which may lie on a device
 

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +19,6 @@ ANIMALS = SHIPPED / "animals.safetensors"
 RANGES = SHIPPED / "ranges.safetensors"
 
 SIDES = range(64, 1024 + 1, 32)  # pixels: the encoder's last stage has a stride of 32
-RERANKING_SIDE = 384  # pixels: the starter weights find as well there, in half the time, but outline worse
 TORCH_SIGNATURE = b"PK\x03\x04"  # `torch.save` writes a zip archive
 
 
@@ -80,10 +79,6 @@ class Weights:
     def own_score(self) -> bool:
         """Whether the score is `sigmoid(logit)` alone: our calibration is not for the authors' logit."""
         return self.published
-
-    @property
-    def for_reranking(self) -> "Weights":
-        return replace(self, side=RERANKING_SIDE) if self == Weights() else self
 
     @property
     def most_references(self) -> int:

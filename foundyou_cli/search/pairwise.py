@@ -18,8 +18,7 @@ CLEARLY_BETTER = 0.1  # a cosine by which another animal must pass the one that 
 
 
 def match_in(models: Models, query: Query, source: Source) -> Match:
-    reranker = Reranker(models, models.foundyou, query, NO_MEMO)
-    ((best,),) = detect_in(reranker, [(source, Candidate(source.photo))])
+    ((best,),) = detect_in(models, NO_MEMO, query, [(source, Candidate(source.photo))])
     if query.is_animal:
         others = [each for each in detect_animals(models, source) if each.box.iou(best.box) < SAME_PLACE]
         cosines = (np.array([each.vector for each in (best, *others)]) @ query.identities.T).max(axis=1)
@@ -27,6 +26,6 @@ def match_in(models: Models, query: Query, source: Source) -> Match:
         best, calibration = (best, *others)[place], shipped_calibrations().animals
         odds = calibration.bias + calibration.weights.cosine * cosines[place]
     else:
-        odds = reranker.score(best)
+        odds = Reranker(models, query, NO_MEMO).score(best)
     photo, score = source.photo, float(sigmoid(np.array(odds)))
     return Match(photo, score, best.box, drawing(models, query, photo, best), photo.key in query.own_keys)

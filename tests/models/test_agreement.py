@@ -1,7 +1,6 @@
 """The networks against stored reference outputs, and against the packages that define them."""
 
 import json
-from functools import cache
 
 import numpy as np
 import pytest
@@ -21,16 +20,16 @@ from foundyou_cli.search.query.marking import cut, mark
 from foundyou_cli.search.query.query import VIEW_WEIGHTS
 
 
-def reference_of(models, foundyou, picture, box):
+def reference_of(models, picture, box):
     crop, context = (picture.squashed(box.grown(growth, picture.frame), 256) for growth in (1.1, 1.6))
     views = models.siglip.windows(np.stack([crop, context, *(np.rot90(crop, turns) for turns in (1, 2, 3))]))
-    return mark(foundyou, picture, Prompt(box)).memory, normalized(VIEW_WEIGHTS @ views[:, 0])
+    return mark(models.foundyou, picture, Prompt(box)).memory, normalized(VIEW_WEIGHTS @ views[:, 0])
 
 
-def compared(models, foundyou, reference, picture):
+def compared(models, reference, picture):
     memory, vector = reference
-    encoded = foundyou.encode(cut(foundyou, picture, picture.frame)[None])
-    (logit,), (mask,) = foundyou.compare(encoded, [memory])
+    encoded = models.foundyou.encode(cut(models.foundyou, picture, picture.frame)[None])
+    (logit,), (mask,) = models.foundyou.compare(encoded, [memory])
     box = Outline(mask, picture.frame).box(CROP_TRIM)
     return (
         logit,
@@ -40,43 +39,28 @@ def compared(models, foundyou, reference, picture):
 
 
 @pytest.mark.datasets
-def test_the_model_gives_the_expected_outputs(datasets):
-    models, things, references = Models("torch"), datasets / "data/things", {}
+@pytest.mark.parametrize(("device", "cosine_slack"), [("torch", 0.02), ("cpu", 0.04)])
+def test_the_model_gives_the_expected_outputs(datasets, device, cosine_slack):
+    models, things, references = Models(device), datasets / "data/things", {}
     pairs = list(map(json.loads, (datasets / "weights/expected.jsonl").read_text().splitlines()))
     for pair in pairs:
         if pair["ref"] not in references:
             references[pair["ref"]] = reference_of(
-                models, models.foundyou, decode(things / pair["ref"]), Box(*pair["ref_box"])
+                models, decode(things / pair["ref"]), Box(*pair["ref_box"])
             )
-        logit, box, cosine = compared(
-            models, models.foundyou, references[pair["ref"]], decode(things / pair["photo"])
-        )
+        logit, box, cosine = compared(models, references[pair["ref"]], decode(things / pair["photo"]))
         assert logit == pytest.approx(pair["logit"], abs=0.3)
-        assert box.iou(Box(*pair["box"])) >= 0.9
-        assert cosine == pytest.approx(pair["cosine"], abs=0.02)
+        # Where the thing is absent no place is right, and int8's rounding may tip the mask to another.
+        if pair["same"] or device == "torch":
+            assert box.iou(Box(*pair["box"])) >= 0.9
+            assert cosine == pytest.approx(pair["cosine"], abs=cosine_slack)
     assert len(pairs) == 15
-
-
-@pytest.mark.datasets
-def test_int8_at_the_smaller_size_tells_the_same_pairs_apart(datasets, models):
-    things, logits = datasets / "data/things", {True: [], False: []}
-    reference = cache(
-        lambda photo, *box: reference_of(models, models.reranking, decode(things / photo), Box(*box))
-    )
-    for pair in map(json.loads, (datasets / "weights/expected.jsonl").read_text().splitlines()):
-        seen = reference(pair["ref"], *pair["ref_box"])
-        logit, box, cosine = compared(models, models.reranking, seen, decode(things / pair["photo"]))
-        logits[pair["same"]].append(logit)
-        if pair["same"]:
-            assert box.iou(Box(*pair["box"])) >= 0.8
-            assert cosine == pytest.approx(pair["cosine"], abs=0.05)
-    assert min(logits[True]) > max(logits[False])
 
 
 def test_the_compiled_networks_agree_with_torch(models, demo):
     cup, photo = decode(demo.cup.path), decode(demo.photos / "launch.jpg")
     (logit, box, cosine), (exact_logit, exact_box, exact_cosine) = (
-        compared(each, each.reranking, reference_of(each, each.reranking, cup, Box(*demo.cup.box)), photo)
+        compared(each, reference_of(each, cup, Box(*demo.cup.box)), photo)
         for each in (models, Models("torch"))
     )
     assert logit == pytest.approx(exact_logit, abs=0.4) and logit > 2

@@ -42,9 +42,8 @@ def test_a_fitted_whitening_can_replace_the_shipped_one(labelled, tmp_path):
 def test_ranges_are_keyed_by_the_weights_that_they_were_measured_on(labelled, tmp_path):
     save_file(load_file(STARTER), tmp_path / "small", statement(hub.SAM_2_1, 64))
     command("ranges", labelled, "--out", tmp_path / "mine", "--views", 1, "--weights", tmp_path / "small")
-    smaller = Weights().for_reranking.fingerprint
     fingerprints = Weights().fingerprint, Weights.open(tmp_path / "small").fingerprint
-    shipped = {key.replace(*fingerprints) for key in load_file(RANGES) if smaller not in key}
+    shipped = {key.replace(*fingerprints) for key in load_file(RANGES)}
     fitted = load_file(tmp_path / "mine")
     assert len(shipped & fitted.keys()) > 0.9 * len(shipped)
     assert all((low <= mean).all() and (mean <= high).all() for low, high, mean in fitted.values())

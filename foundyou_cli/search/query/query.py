@@ -39,7 +39,6 @@ class View:
 
     path: Path | None  # None for a named thing's own copy
     photo_key: str | None
-    cache_key: str  # under which all that is made of it is kept
     digest: str  # of the picture and the prompt
     box: Box
     outline: Outline

@@ -13,16 +13,16 @@ from foundyou_cli.errors import FoundYouError
 from foundyou_cli.models.engine import Models
 from foundyou_cli.models.segmenter import Memory
 from foundyou_cli.photos.fingerprint import bytes_key
-from foundyou_cli.photos.geometry import Box, Size
+from foundyou_cli.photos.geometry import Box
 from foundyou_cli.photos.masks import Outline
 from foundyou_cli.photos.names import is_video
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.photos.prompts import Prompt, Reference
 from foundyou_cli.photos.surroundings import surroundings
 from foundyou_cli.search.cache import Memo, packed, unpacked
-from foundyou_cli.search.query.marking import cut, mark
+from foundyou_cli.search.query.marking import mark
 from foundyou_cli.search.query.pointing import box_of_words, common_boxes
-from foundyou_cli.search.query.query import MOST_MEMORIES, Description, Query, View, describe
+from foundyou_cli.search.query.query import Description, View, describe
 from foundyou_cli.search.source import Source
 
 MOST_REFERENCES = 32
@@ -109,25 +109,7 @@ def view_of(
 
     box, logits, frame, features, pointer = unpacked(memo.one(key, f"view/{digest}", compute))
     outline = Outline(logits, Box(*frame.tolist()))
-    return View(None, None, key, digest, Box(*box.tolist()), outline, Memory(features, pointer), picture)
-
-
-def for_reranking(models: Models, memo: Memo, query: Query) -> Query:
-    """With the memories that FoundYou needs at the size at which it re-ranks."""
-    if models.reranking.weights == models.weights:
-        return query
-
-    def memorize(view: View) -> bytes:
-        foundyou, frame = models.reranking, view.outline.frame
-        encoded = foundyou.encode(cut(foundyou, view.picture(), frame)[None])
-        mask = view.outline.mask(frame, Size(foundyou.weights.side, foundyou.weights.side))
-        return packed(foundyou.memorize(encoded, mask, view.memory.pointer).features)
-
-    def resized(view: View) -> View:
-        (features,) = unpacked(memo.one(view.cache_key, f"memory/{view.digest}", partial(memorize, view)))
-        return replace(view, memory=Memory(features, view.memory.pointer))
-
-    return replace(query, views=tuple(map(resized, query.views[:MOST_MEMORIES])))
+    return View(None, None, digest, Box(*box.tolist()), outline, Memory(features, pointer), picture)
 
 
 def description_of(

@@ -9,7 +9,7 @@ import numpy as np
 
 from foundyou_cli.models.engine import Models
 from foundyou_cli.models.regions import CROP_GROWTH, SIGLIP_SIDE, WINDOWS
-from foundyou_cli.models.segmenter import Encoded, Segmenter
+from foundyou_cli.models.segmenter import Encoded
 from foundyou_cli.photos.geometry import UNIT, Box
 from foundyou_cli.photos.masks import CROP_TRIM, Outline
 from foundyou_cli.photos.picture import Pixels
@@ -38,7 +38,6 @@ class Part(NamedTuple):
 @dataclass(frozen=True)
 class Reranker:
     models: Models
-    foundyou: Segmenter  # at one of its sizes
     query: Query
     memo: Memo  # for the encoder's features
 
@@ -83,7 +82,7 @@ class Reranker:
     def _detect(self, parts: Sequence[Part]) -> list[Detection]:
         if not parts:
             return []
-        logits, masks = self.foundyou.compare(self._encode(parts), self.query.memories)
+        logits, masks = self.models.foundyou.compare(self._encode(parts), self.query.memories)
         outlines = [Outline(mask, part.frame) for mask, part in zip(masks, parts, strict=True)]
         crops = [
             Part(source, outline.box(CROP_TRIM).grown(CROP_GROWTH, source.frame))
@@ -96,7 +95,7 @@ class Reranker:
         ]
 
     def _encode(self, parts: Sequence[Part]) -> Encoded:
-        foundyou = self.foundyou
+        foundyou = self.models.foundyou
 
         def encode() -> Encoded:
             side = foundyou.weights.side

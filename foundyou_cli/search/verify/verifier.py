@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Protocol
 
 from foundyou_cli.errors import UnreadablePhoto
@@ -15,7 +14,6 @@ from foundyou_cli.photos.surroundings import surroundings
 from foundyou_cli.search.cache import Memo
 from foundyou_cli.search.parallel import in_lanes
 from foundyou_cli.search.query.query import Query
-from foundyou_cli.search.query.references import for_reranking
 from foundyou_cli.search.shortlist.candidates import Candidate, Step
 from foundyou_cli.search.source import Source
 from foundyou_cli.search.verify.detection import Detection, pack, unpack
@@ -36,9 +34,8 @@ class Workers(Protocol):
 
 def detect(models: Models, memo: Memo, query: Query, candidates: Sequence[Candidate]) -> list[bytes | None]:
     """Each one's packed detections. It needs no library, so it runs on any machine that sees the files."""
-    reranker = Reranker(models, models.reranking, query, memo)
     try:
-        found = detect_in(reranker, [(Source(each.photo), each) for each in candidates])
+        found = detect_in(models, memo, query, [(Source(each.photo), each) for each in candidates])
     except UnreadablePhoto:  # it was there a moment ago
         if len(candidates) == 1:
             return [None]
@@ -46,8 +43,10 @@ def detect(models: Models, memo: Memo, query: Query, candidates: Sequence[Candid
     return [pack(detections) for detections in found]
 
 
-def detect_in(reranker: Reranker, opened: Sequence[tuple[Source, Candidate]]) -> list[list[Detection]]:
-    models, query = reranker.models, reranker.query
+def detect_in(
+    models: Models, memo: Memo, query: Query, opened: Sequence[tuple[Source, Candidate]]
+) -> list[list[Detection]]:
+    reranker = Reranker(models, query, memo)
     found = [detect_animals(models, source) if each.step is Step.DETECT else [] for source, each in opened]
     for step, verify in ((Step.RERANK, reranker.rerank), (Step.PREFILTER, reranker.zoom)):
         parts = {
@@ -112,8 +111,7 @@ class Verifier:
                 yield candidate, detections
 
     def _detect(self, candidates: list[Candidate]) -> Iterator[bytes | None]:
-        workers, models = self._workers, self._models
-        query = self._query if all(each.step is Step.DETECT for each in candidates) else self._reranking_query
+        workers, models, query = self._workers, self._models, self._query
         hardware = workers or models.runtime
 
         def run(batch: list[Candidate]) -> list[bytes | None]:
@@ -125,10 +123,6 @@ class Verifier:
             run, batches, hardware.lanes + 1
         ):  # one more, to decode while the rest compute
             yield from results
-
-    @cached_property
-    def _reranking_query(self) -> Query:
-        return for_reranking(self._models, self._memo, self._query)
 
     def _entry(self, candidate: Candidate) -> tuple[bytes, list[Detection]]:
         entry = self._memo.get(candidate.photo.key, self._name(candidate))
