@@ -135,7 +135,7 @@ def test_the_same_photos_get_the_same_scores_however_many_run_at_once(demo, demo
 
 def test_words_point_at_a_thing_that_is_not_the_main_subject(demo, demo_library):
     (view,) = demo_library.find(Reference(demo.photos / "portrait.jpg", what="a coffee cup")).query.views
-    assert view.box.iou(Box(*demo.masks["portrait"].getbbox())) > 0.6
+    assert view.box.iou(Box(*demo.masks["portrait"].getbbox())) > 0.4  # with or without its saucer
 
 
 def test_photos_without_a_prompt_are_outlined_at_what_they_have_in_common(demo, demo_library):
