@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from foundyou_cli.library.database import Sql
-from foundyou_cli.library.handover import hand_over
+from foundyou_cli.library.handover import claim_answers, hand_over
 from foundyou_cli.library.records import EACH, listed
 from foundyou_cli.library.settling import SAME_PIXELS
 from foundyou_cli.library.vectors import restore
@@ -35,6 +35,7 @@ def add_picture(sql: Sql, photo: int, key: str, thumbnail: bytes) -> None:
     row = photo, key, *thumbnails.cells(thumbnail, slack=0), thumbnail
     sql.execute("INSERT OR REPLACE INTO pictures VALUES (?, ?, ?, ?)", row)
     sql.execute("UPDATE photos SET lacks_picture = 0 WHERE id = ?", (photo,))
+    claim_answers(sql, photo, key)
     ours = _Picture(*sql.execute(f"{_PICTURES} WHERE id = ?", (photo,)).fetchone())
     rows = sql.execute(
         f"""{_PICTURES} WHERE cell IN {EACH} AND id != ? AND abs(width / (height * ?) - 1) <= ?

@@ -1,6 +1,7 @@
 """Keeping what the user said about a picture with the content that stands for it in results."""
 
 import json
+from collections.abc import Callable
 
 from foundyou_cli.library.database import Sql
 from foundyou_cli.photos.geometry import Box, Size
@@ -15,12 +16,29 @@ def gather_answers(sql: Sql) -> None:
         hand_over(sql, old, new)
 
 
+def claim_answers(sql: Sql, photo: int, picture_key: str) -> None:
+    """Those that were given on this photo's picture before it was indexed."""
+    ((key,),) = sql.execute("SELECT key FROM photos WHERE id = ?", (photo,))
+    given = "UPDATE answers SET picture_key = NULL WHERE picture_key = ? RETURNING photo_key"
+    for (old_key,) in set(sql.execute(given, (picture_key,))) - {(key,)}:
+        _move(sql, old_key, key, lambda box: box, is_still=True)
+
+
 def hand_over(sql: Sql, old: int, new: int, keeps_places: bool = True) -> None:
-    """Where both have an answer about a thing, the later one stands."""
     facts = "SELECT key, width, height, length IS NULL FROM photos WHERE id = ?"
     (old_key, *old_size, was_still), (new_key, *new_size, is_still) = (
         sql.execute(facts, (photo,)).fetchone() for photo in (old, new)
     )
+
+    def place(box: Box) -> Box | None:
+        is_placed = keeps_places and was_still == is_still
+        return box.resized(Size(*old_size), Size(*new_size)) if is_placed else None
+
+    _move(sql, old_key, new_key, place, is_still)
+
+
+def _move(sql: Sql, old_key: str, new_key: str, place: Callable[[Box], Box | None], is_still: bool) -> None:
+    """Where both have an answer about a thing, the later one stands."""
     for (thing,) in sql.execute("SELECT thing_id FROM answers WHERE photo_key = ?", (old_key,)).fetchall():
         *earlier, (key, box) = sql.execute(
             "SELECT photo_key, box FROM answers WHERE thing_id = ? AND photo_key IN (?, ?) ORDER BY rowid",
@@ -29,8 +47,7 @@ def hand_over(sql: Sql, old: int, new: int, keeps_places: bool = True) -> None:
         for superseded, _ in earlier:
             drop_answer(sql, thing, superseded)
         if key == old_key:
-            is_placed = box and keeps_places and was_still == is_still
-            moved = Box(*json.loads(box)).resized(Size(*old_size), Size(*new_size)) if is_placed else None
+            moved = box and place(Box(*json.loads(box)))
             sql.execute(
                 """UPDATE answers SET photo_key = ?, box = ?, seconds = iif(?, NULL, seconds)
                    WHERE thing_id = ? AND photo_key = ?""",

@@ -58,6 +58,6 @@ def _copy(sql: Sql, source: int, target: int, but: set[str]) -> None:
     sql.execute(f"{examples} role = 'reference' ORDER BY id", (target, source))
     rows = sql.execute("SELECT * FROM answers WHERE thing_id = ? ORDER BY rowid", (source,)).fetchall()
     for _, key, *rest in rows:
-        insert = "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?)"
+        insert = "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)"
         if key not in but and sql.execute(insert, (target, key, *rest)).rowcount:
             sql.execute(f"{examples} role != 'reference' AND photo_key = ?", (target, source, key))

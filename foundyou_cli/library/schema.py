@@ -191,6 +191,9 @@ def _detections_pictures_and_moments(database: "Database") -> None:
 
         ALTER TABLE photos ADD COLUMN rewrite_of INTEGER;  -- what its file held before, until it is embedded
         ALTER TABLE answers ADD COLUMN seconds REAL;  -- the moment of a clip that the box belongs to
+        -- Of an answer on a content that is not indexed yet, whose metadata may change before it is.
+        ALTER TABLE answers ADD COLUMN picture_key TEXT;
+        CREATE INDEX answers_by_picture ON answers (picture_key) WHERE picture_key IS NOT NULL;
     """)
     database.executescript(schema_keeping.TABLES)
 

@@ -150,12 +150,17 @@ class Things:
         with self._database.writing() as sql:
             sql.execute("DELETE FROM things WHERE id = ?", (thing_id(sql, name),))
 
-    def answer(self, name: str, answer: Answer, example: Example | None = None) -> None:
-        """Replaces an earlier answer on that photo. `example` takes the answer's photo and role."""
+    def answer(
+        self, name: str, answer: Answer, example: Example | None = None, picture_key: str | None = None
+    ) -> None:
+        """Replaces an earlier answer on that photo. `example` takes the answer's photo and role.
+
+        With a `picture_key`, the answer goes to the next photo that is indexed with that picture.
+        """
         with self._database.writing() as sql:
             thing = thing_id(sql, name)
             drop_answer(sql, thing, answer.photo_key)
-            _add_answer(sql, thing, answer)
+            _add_answer(sql, thing, answer, picture_key)
             if example:
                 _add_example(sql, thing, replace(example, photo_key=answer.photo_key, role=answer.role))
 
@@ -222,9 +227,10 @@ def _add_example(sql: Sql, thing: int, example: Example) -> None:
     )
 
 
-def _add_answer(sql: Sql, thing: int, answer: Answer) -> bool:
+def _add_answer(sql: Sql, thing: int, answer: Answer, picture_key: str | None = None) -> bool:
     row = thing, answer.photo_key, bool(answer.is_it), answer.box and _pack_box(answer.box), answer.at
-    return sql.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?)", row).rowcount > 0
+    insert = "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)"
+    return sql.execute(insert, (*row, picture_key)).rowcount > 0
 
 
 def _pack_box(box: Box) -> str:

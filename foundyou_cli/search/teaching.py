@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.library.scope import Scope
+from foundyou_cli.library.stages import cut_regions
 from foundyou_cli.library.store import Store
 from foundyou_cli.library.things import Answer
 from foundyou_cli.library.vectors import cosines
@@ -72,8 +73,10 @@ class Teacher:
         lesson, things, name = Lesson[Match]([], []), self._store.things, self._thing.name
         for each in photos:
             ((source, prompt),) = prompted(self._models, self._memo, [each])
-            photo, result = source.photo, self._store.catalog.photo(source.photo.key) or source.photo
+            photo, indexed = source.photo, self._store.catalog.photo(source.photo.key)
+            result = indexed or photo
             key = result.key
+            picture_key = None if indexed or photo.is_clip else cut_regions(photo.path, ()).facts.picture_key
             if prompt:
                 view = source_view(self._models, self._memo, source, prompt)
                 match = Match(photo, 0, view.box, view.outline, is_marked=True, thing=name)
@@ -81,14 +84,15 @@ class Teacher:
                 match, is_placed = self._examine(source)
                 # A yes to a photo where the search saw nothing would teach it whatever else it saw there.
                 if is_it and not is_placed:
-                    things.answer(name, Answer(key, is_it))
+                    things.answer(name, Answer(key, is_it), picture_key=picture_key)
                     lesson.unplaced.append(photo.path)
                     continue
             picture = source.picture(match.box.surroundings(source.frame), KEPT_SIDE)
             # The file may be a copy, a RAW file or a Live Photo's clip, for which another stands in results.
             box = match.box.resized(photo.size, result.size) if photo.is_clip == result.is_clip else None
             answer = Answer(key, is_it, box, photo.at if box else None)
-            things.answer(name, answer, make_example(picture, match.box, match.outline, key, photo.taken))
+            example = make_example(picture, match.box, match.outline, key, photo.taken)
+            things.answer(name, answer, example, picture_key)
             lesson.taken.append(replace(match, score=float(is_it), answer=is_it))
         return lesson
 

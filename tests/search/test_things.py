@@ -46,6 +46,28 @@ def test_answers_are_final_travel_and_can_be_undone(demo, library, tmp_path):
     assert found(library, "cup") == set(demo.masks)
 
 
+@pytest.mark.parametrize("is_indexed", [True, False])
+def test_an_answer_between_two_edits_stays_with_its_photo(demo, library, tmp_path, is_indexed):
+    path = tmp_path / "cup.jpg"
+
+    def rate(stars):
+        exif = Image.Exif()
+        exif[0x4746] = stars
+        Image.open(demo.cup.path).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(path, exif=exif)
+
+    rate(1)
+    if is_indexed:
+        library.index(tmp_path)
+        library.confirm("cup", path)
+    rate(2)
+    library.reject("cup", path)
+    rate(3)
+    library.index(tmp_path)
+    (result,) = [each for each in library.find(thing="cup").run().results if each.photo.path == path]
+    assert (result.verdict, result.answer) == (Verdict.NO, False)
+    assert len(library.store.things.answers("cup")) == 1
+
+
 def test_an_answer_moves_its_look_alikes_and_runs_no_network_on_them(demo, library, monkeypatch):
     def scores():
         return {match.photo.path.stem: match.score for match in library.find(thing="cup")}
