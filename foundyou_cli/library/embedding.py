@@ -84,7 +84,9 @@ def embed_pending(
     for batch in run_batches(workers, embed_files, jobs, size):
         with database.writing() as sql:
             record(sql, batch, depth)
-        embedded = [result.job.photo_id for result in batch if result.vectors]
+        embedded = [
+            job.photo_id for job, outcome in batch if isinstance(outcome, Embedded) and outcome.vectors
+        ]
         effort.photos.update(embedded)
         if last is not None:
             effort.passes += len(embedded) * len(regions)
@@ -105,24 +107,23 @@ def describe_pending(database: Database, tops: Sequence[Path], workers: Workers,
         report(IndexProgress("copies", done := done + len(batch), len(pending)))
 
 
-def record(sql: Sql, batch: Sequence[Embedded], depth: Depth) -> None:
+def record(sql: Sql, batch: Sequence[tuple[EmbedJob, Embedded | Failed]], depth: Depth) -> None:
     from foundyou_cli.library.copies import follow_rewrite
 
-    for result in batch:
-        photo = result.job.photo_id
-        if not result.facts:
-            record_outage(sql, photo, result.job.path, Failed(result.error, result.transient))
+    for job, outcome in batch:
+        if isinstance(outcome, Failed):
+            record_outage(sql, job.photo_id, job.path, outcome)
             continue
-        if result.vectors:
-            add_vectors(sql, photo, result.vectors, depth)
-        elif result.job.known:
-            _inherit(sql, photo)
+        if outcome.vectors:
+            add_vectors(sql, job.photo_id, outcome.vectors, depth)
+        elif job.known:
+            _inherit(sql, job.photo_id)
         if depth is not Depth.DEEP:
-            record_facts(sql, photo, result.facts)
-    records.settle(sql, [result.job.photo_id for result in batch])
-    for result in batch:
-        if result.facts:
-            follow_rewrite(sql, result.job.photo_id)
+            record_facts(sql, job.photo_id, outcome.facts)
+    records.settle(sql, [job.photo_id for job, _ in batch])
+    for job, outcome in batch:
+        if isinstance(outcome, Embedded):
+            follow_rewrite(sql, job.photo_id)
 
 
 def add_vectors(sql: Sql, photo: int, vectors: bytes, depth: Depth) -> None:

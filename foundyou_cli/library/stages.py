@@ -1,7 +1,6 @@
 """The work on batches of files. A stage touches no database, so it can run on any machine that sees them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -40,13 +39,9 @@ class Facts(NamedTuple):
     thumbnail: bytes
 
 
-@dataclass(frozen=True)
-class Embedded:
-    job: EmbedJob
-    facts: Facts | None = None
+class Embedded(NamedTuple):
+    facts: Facts
     vectors: bytes | None = None  # None where the picture is the known one, or no region was asked for
-    error: str | None = None  # with neither facts nor error, the file no longer holds the job's content
-    transient: bool = False  # the error's cause is not in the file
 
 
 class DetectJob(NamedTuple):
@@ -63,7 +58,7 @@ class Detected(NamedTuple):
 
 class Failed(NamedTuple):
     error: str | None = None  # None: the file no longer holds the job's content
-    transient: bool = False
+    transient: bool = False  # the error's cause is not in the file
 
 
 class _Cut(NamedTuple):
@@ -71,27 +66,28 @@ class _Cut(NamedTuple):
     facts: Facts
 
 
-def embed_files(workbench: Workbench, jobs: list[EmbedJob]) -> list[Embedded]:
+def embed_files(workbench: Workbench, jobs: list[EmbedJob]) -> list[tuple[EmbedJob, Embedded | Failed]]:
     import numpy as np
 
     from foundyou_cli.library.vectors import quantize
 
-    results, cuts = [], []
+    results: list[tuple[EmbedJob, Embedded | Failed]] = []
+    cuts = []
     for job in jobs:
         outcome = decode_apart(
             workbench, job.path, partial(holds, job.path, job.key), cut_regions, job.regions
         )
         if isinstance(outcome, Failed):
-            results.append(Embedded(job, error=outcome.error, transient=outcome.transient))
+            results.append((job, outcome))
         elif not job.regions or outcome.facts.picture_key == job.known:
-            results.append(Embedded(job, outcome.facts))
+            results.append((job, Embedded(outcome.facts)))
         else:
             cuts.append((job, outcome))
     if cuts:
         passes = workbench.embed(np.concatenate([cut.pixels for _, cut in cuts]))
         for job, cut in cuts:
             vectors = np.concatenate([next(passes) for _ in job.regions])
-            results.append(Embedded(job, cut.facts, quantize(vectors)))
+            results.append((job, Embedded(cut.facts, quantize(vectors))))
     return results
 
 
