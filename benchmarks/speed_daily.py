@@ -60,10 +60,8 @@ class Daily:
         """The new photos are those of a real album, and the things have been searched for before."""
         speed, (_, photos) = self.speed, self.speed.folders.ten_things(SYNCED_PHOTOS)
         library = "--library", shutil.copytree(speed.library(photos), speed.emptied("library-synced"))
-        idle = [speed.foundyou("sync", *library)]
-        table.within(
-            "`sync` of ten things, nothing new", idle, "`index`", [speed.foundyou("index", *library)], 2
-        )
+        idle, index = (speed.repeated(speed.foundyou, command, *library) for command in ("sync", "index"))
+        table.within("`sync` of ten things, nothing new", idle, "`index`", index, 2)
         new = shutil.copytree(speed.folders.home("album", NEW_PHOTOS)[1], photos / "new")
         try:
             ours = speed.foundyou("sync", *library)
