@@ -26,16 +26,14 @@ def reference_of(models, picture, box):
     return mark(models.foundyou, picture, Prompt(box)).memory, normalized(VIEW_WEIGHTS @ views[:, 0])
 
 
-def compared(models, reference, picture):
+def compared(models, reference, picture, crop=None):
+    """The cosine is that of `crop`, if one is given: a box that moves by a twentieth can move it by 0.04."""
     memory, vector = reference
     encoded = models.foundyou.encode(cut(models.foundyou, picture, picture.frame)[None])
     (logit,), (mask,) = models.foundyou.compare(encoded, [memory])
     box = Outline(mask, picture.frame).box(CROP_TRIM)
-    return (
-        logit,
-        box,
-        models.siglip.windows(picture.squashed(box.grown(1.1, picture.frame), 256)[None])[0, 0] @ vector,
-    )
+    pixels = picture.squashed((crop or box).grown(1.1, picture.frame), 256)
+    return logit, box, models.siglip.windows(pixels[None])[0, 0] @ vector
 
 
 @pytest.mark.datasets
@@ -48,12 +46,15 @@ def test_the_model_gives_the_expected_outputs(datasets, device, cosine_slack):
             references[pair["ref"]] = reference_of(
                 models, decode(things / pair["ref"]), Box(*pair["ref_box"])
             )
-        logit, box, cosine = compared(models, references[pair["ref"]], decode(things / pair["photo"]))
+        expected = Box(*pair["box"])
+        logit, box, cosine = compared(
+            models, references[pair["ref"]], decode(things / pair["photo"]), expected
+        )
         assert logit == pytest.approx(pair["logit"], abs=0.3)
+        assert cosine == pytest.approx(pair["cosine"], abs=cosine_slack)
         # Where the thing is absent no place is right, and int8's rounding may tip the mask to another.
         if pair["same"] or device == "torch":
-            assert box.iou(Box(*pair["box"])) >= 0.9
-            assert cosine == pytest.approx(pair["cosine"], abs=cosine_slack)
+            assert box.iou(expected) >= 0.9
     assert len(pairs) == 15
 
 
