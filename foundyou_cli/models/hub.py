@@ -8,6 +8,9 @@ from pathlib import Path
 
 from foundyou_cli.errors import FoundYouError
 
+# Seconds. Setups with a mirror set HF_HUB_ETAG_TIMEOUT to decades, which overflows the hub's HTTP client.
+LONGEST_WAIT = 24 * 3600
+
 
 @dataclass(frozen=True)
 class HubFile:
@@ -32,8 +35,9 @@ class HubFile:
         print(f"Downloading {self.name} of {self.repository} ({self.megabytes:,} MB), once.", file=sys.stderr)
 
     def _download(self) -> Path:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, hf_hub_download
 
+        constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
         self._announce()
         try:
             return Path(hf_hub_download(self.repository, self.name, revision=self.revision))

@@ -2,6 +2,8 @@ import os
 import re
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -64,3 +66,25 @@ def test_a_failed_download_is_one_clear_line(demo, tmp_path):
     run = subprocess.run(command, env=os.environ | empty, capture_output=True, text=True)
     announcement, complaint = run.stderr.splitlines()
     assert run.returncode == 2 and "1,501 MB" in announcement and "check the connection" in complaint
+
+
+def test_a_mirror_is_asked_however_long_its_timeout(tmp_path):
+    asked = []
+
+    class Mirror(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Mirror) as server:
+        threading.Thread(target=server.serve_forever).start()
+        setup = {
+            "HF_ENDPOINT": f"http://localhost:{server.server_port}",
+            "HF_HUB_ETAG_TIMEOUT": "1500000000",
+            "HF_HUB_CACHE": str(tmp_path),
+            "HF_HUB_OFFLINE": "0",
+        }
+        script = "from foundyou_cli.models import hub; hub.DETR.fetch()"
+        subprocess.run([sys.executable, "-c", script], env=os.environ | setup, capture_output=True)
+        server.shutdown()
+    assert any(hub.DETR.revision in path for path in asked)
