@@ -25,16 +25,14 @@ from benchmarks.speed_rclip import Rclip
 from benchmarks.speed_timing import timed
 from foundyou_cli.library.indexer import index
 from foundyou_cli.library.store import Store
-from foundyou_cli.models.devices import choose_device
 from foundyou_cli.models.engine import Models
 from foundyou_cli.photos.fingerprint import bytes_key
 
 FOUNDYOU = Path(sys.executable).with_name("foundyou")
-ROWS = ("index", "rerank", "find", "idle", "segment", "gpu")
+ROWS = ("index", "rerank", "find", "idle", "segment")
 DAILY_ROWS = ("homes", "heic", "sync", "page")
 CANDIDATES = 50
 MOST_MEGABYTES = 2000
-GPU_PHOTOS_A_SECOND = {"--quick": 500, "--deep": 300}
 
 
 class Speed:
@@ -67,7 +65,7 @@ class Speed:
 
     def index_beside(self, kind, photos, plain=None):
         """Returns the seconds that a photo takes."""
-        run, count = self.index_afresh(photos, "--quick")
+        run, count = self.index_afresh(photos)
         name, each = f"Index, {kind} ({count:,} files), a photo", run.seconds / count
         if plain:
             table.faster(name, each, [run], "plain", plain, None)
@@ -78,14 +76,14 @@ class Speed:
             table.faster(name, each, [run], "rclip", theirs.seconds / count, 1.3 if "12 MP" in kind else 1)
         return each
 
-    def rerank(self, device="cpu", paper_device="torch", target=25, candidates=CANDIDATES):
+    def rerank(self):
         """What one more candidate adds to a `find` with nothing cached, decoding included."""
         photos, query = self.folders.jpeg, self.folders.queries[0]
-        one, many = (self.search(photos, query, "--top-k", k, device=device) for k in (1, candidates))
+        one, many = (self.search(photos, query, "--top-k", k) for k in (1, CANDIDATES))
         each = (many.seconds - one.seconds) / (many.number(r"Checked ([\d,]+)") - 1)
-        paper = self.baseline("rerank", paper_device, query.reference, query.box, query.target)
+        paper = self.baseline("rerank", query.reference, query.box, query.target)
         seconds = paper.number(r"candidate ([\d.]+)")
-        table.faster(f"Re-rank on {device}, a candidate", each, [many], "paper", seconds, target)
+        table.faster("Re-rank, a candidate", each, [many], "paper", seconds, 25)
 
     def find(self):
         for photos in (self.folders.jpeg, self.folders.large):
@@ -126,24 +124,11 @@ class Speed:
         paper = self.baseline("segment", query.reference, query.box, query.target, out / "paper.png")
         table.faster("`segment`, one target", table.seconds_of(runs), runs, "paper", paper.seconds, 2)
 
-    def gpu(self):
-        """Start-up would swamp so short a run, so the time of indexing one photo is taken off."""
-        (lone := self.emptied("lone")).mkdir()
-        shutil.copy(self.folders.queries[0].target, lone)
-        for depth, target in GPU_PHOTOS_A_SECOND.items():
-            start_up, _ = self.index_afresh(lone, depth, device="cuda")
-            run, count = self.index_afresh(self.folders.jpeg, depth, device="cuda")
-            each = (run.seconds - start_up.seconds) / (count - 1)
-            table.faster(
-                f"Index `{depth}` on cuda, a photo", each, [run], f"{target} a second", 1 / target, 1
-            )
-        self.rerank("cuda", "cuda", target=2, candidates=_count(self.folders.jpeg))
-
-    def foundyou(self, *arguments, device="cpu"):
-        run = timed(FOUNDYOU, *arguments, statuses=(0, 1), FOUNDYOU_DEVICE=device)
+    def foundyou(self, *arguments):
+        run = timed(FOUNDYOU, *arguments, statuses=(0, 1), FOUNDYOU_DEVICE="cpu")
         if "Traceback" in run.screen:
             raise SystemExit(run.screen)
-        self.peak = max(self.peak, run.megabytes if device == "cpu" else 0)
+        self.peak = max(self.peak, run.megabytes)
         return run
 
     def baseline(self, *arguments):
@@ -152,18 +137,18 @@ class Speed:
     def repeated(self, command, *arguments):
         return [command(*arguments) for _ in self.folders.queries]
 
-    def search(self, photos, query, *options, cached=False, device="cpu"):
+    def search(self, photos, query, *options, cached=False):
         if not cached:
             with Store(self.library(photos)) as store:
                 store.cache.clear()
         arguments = (query.reference, "--box", query.box, "--library", self.library(photos), *options)
-        return self.foundyou("find", *arguments, device=device)
+        return self.foundyou("find", *arguments)
 
-    def index_afresh(self, photos, depth, device="cpu"):
+    def index_afresh(self, photos):
         for path in photos.iterdir():
             path.read_bytes()  # into the file cache, where the baseline will find it too
         library = self.emptied("library-fresh")
-        run = self.foundyou("index", photos, depth, "--no-pets", "--library", library, device=device)
+        run = self.foundyou("index", photos, "--no-pets", "--library", library)
         if run.number(r"([\d,]+) embedded") != _count(photos):
             raise SystemExit(f"not all of {photos} was indexed:\n{run.screen[-2000:]}")
         return run, _count(photos)
@@ -228,7 +213,7 @@ def main():
         return
     table.head()
     for row in ROWS:
-        if row in options.rows or (not options.rows and (row != "gpu" or choose_device("auto") == "cuda")):
+        if row in options.rows or not options.rows:
             getattr(speed, row)()
     for row in DAILY_ROWS:
         if row in options.rows or not options.rows:

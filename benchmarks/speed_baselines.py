@@ -46,7 +46,11 @@ def plain(*folders):
         print(f"{folder.name} {(time.perf_counter() - start) / len(paths):f}")
 
 
-def rerank(device, reference, box, target):
+def rerank(reference, box, target):
+    print(f"candidate {paper_seconds('torch', reference, box, target):f}")
+
+
+def paper_seconds(device, reference, box, target):
     """FoundYou alone at 1024 px, from pixels that are on the device already: seconds a candidate."""
     models = Models(device, PAPER)
     runtime, memory = models.runtime, _memory(models, reference, box)
@@ -67,7 +71,7 @@ def rerank(device, reference, box, target):
     start = time.perf_counter()
     for _ in range(passes):
         compare()
-    print(f"candidate {(time.perf_counter() - start) / passes / len(pixels):f}")
+    return (time.perf_counter() - start) / passes / len(pixels)
 
 
 def segment(reference, box, target, out):

@@ -89,6 +89,13 @@ class Folders:
             self._made(f"large/{number // 200:03}/{_dated(number)}.jpg", _write_repeat, source, number)
         return self.work / "large"
 
+    def repeats(self, folder, count):
+        """`count` files of the pictures in `folder`."""
+        name = f"{folder.name}-{count}"
+        for number, source in enumerate(islice(cycle(sorted(folder.iterdir())), count)):
+            self._made(f"{name}/{number // 200:03}/{_dated(number)}.jpg", _write_repeat, source, number)
+        return self.work / name
+
     def home(self, name, count):
         """The first query of a real library, and `count` of its photos at 12 MP: a quarter show the thing."""
         folder = self._things.with_name(name)

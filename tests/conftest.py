@@ -14,6 +14,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--device", default="cpu", help="Where the networks run, such as cuda.")
+
+
+@pytest.fixture(scope="session")
+def device(pytestconfig):
+    return pytestconfig.getoption("device")
+
+
 @pytest.fixture(scope="session")
 def datasets():
     """The outside photo sets, for tests marked `datasets`."""
@@ -21,25 +30,25 @@ def datasets():
 
 
 @pytest.fixture(autouse=True)
-def private_library(tmp_path_factory, monkeypatch):
+def private_library(tmp_path_factory, monkeypatch, device):
     """No test touches the library of the person who runs it."""
     monkeypatch.setenv("FOUNDYOU_LIBRARY", str(tmp_path_factory.mktemp("library")))
-    monkeypatch.setenv("FOUNDYOU_DEVICE", "cpu")
+    monkeypatch.setenv("FOUNDYOU_DEVICE", device)
 
 
 @pytest.fixture(scope="session")
-def models():
-    return Models("cpu")
+def models(device):
+    return Models(device)
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
+def demo(tmp_path_factory, device):
     """The demo's photos, and a library of them that has already looked for the cup."""
     folder = tmp_path_factory.mktemp("demo")
     masks = make_photos(folder)
     cup = Reference(folder / "cup.jpg", CUP)
-    with Library(folder / "library", device="cpu") as library:
-        library.index(folder / "photos")
+    with Library(folder / "library", device=device) as library:
+        library.index(folder / "photos", deep=False)
         library.find(cup).run()
     return SimpleNamespace(folder=folder, photos=folder / "photos", cup=cup, masks=masks)
 
@@ -48,6 +57,6 @@ def demo(tmp_path_factory):
 def demo_library(demo, models, private_library):
     """This test's own copy of the demo's library, which the command uses too."""
     shutil.copytree(demo.folder / "library", os.environ["FOUNDYOU_LIBRARY"], dirs_exist_ok=True)
-    with Library(device="cpu") as library:
+    with Library(device=models.device) as library:
         library.models = models
         yield library

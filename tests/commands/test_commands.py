@@ -14,7 +14,7 @@ def records(run):
     return [json.loads(line) for line in run.stdout.splitlines()]
 
 
-def test_index_and_status_count_what_is_there(foundyou, demo, tmp_path):
+def test_index_and_status_count_what_is_there(foundyou, demo, tmp_path, device):
     shutil.copy(demo.cup.path, tmp_path)
     (tmp_path / "broken.jpg").write_text("no photo")
     first = foundyou("index", ".", "--json")
@@ -27,7 +27,7 @@ def test_index_and_status_count_what_is_there(foundyou, demo, tmp_path):
         1,
         [str(tmp_path)],
         1,
-        "cpu",
+        device,
     )
     assert "not a photo" in foundyou("status").stdout
     assert foundyou("forget", ".").stdout.startswith("Forgot")

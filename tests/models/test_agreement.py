@@ -37,9 +37,9 @@ def compared(models, reference, picture, crop=None):
 
 
 @pytest.mark.datasets
-@pytest.mark.parametrize(("device", "cosine_slack"), [("torch", 0.02), ("cpu", 0.04)])
-def test_the_model_gives_the_expected_outputs(datasets, device, cosine_slack):
-    models, things, references = Models(device), datasets / "data/things", {}
+@pytest.mark.parametrize(("is_exact", "cosine_slack"), [(True, 0.02), (False, 0.04)])
+def test_the_model_gives_the_expected_outputs(datasets, device, is_exact, cosine_slack):
+    models, things, references = Models("torch" if is_exact else device), datasets / "data/things", {}
     pairs = list(map(json.loads, (datasets / "weights/expected.jsonl").read_text().splitlines()))
     for pair in pairs:
         if pair["ref"] not in references:
@@ -52,13 +52,13 @@ def test_the_model_gives_the_expected_outputs(datasets, device, cosine_slack):
         )
         assert logit == pytest.approx(pair["logit"], abs=0.3)
         assert cosine == pytest.approx(pair["cosine"], abs=cosine_slack)
-        # Where the thing is absent no place is right, and int8's rounding may tip the mask to another.
-        if pair["same"] or device == "torch":
+        # Where the thing is absent no place is right, and rounding may tip the mask to another.
+        if pair["same"] or is_exact:
             assert box.iou(expected) >= 0.9
     assert len(pairs) == 15
 
 
-def test_the_compiled_networks_agree_with_torch(models, demo):
+def test_the_device_agrees_with_plain_torch(models, demo):
     cup, photo = decode(demo.cup.path), decode(demo.photos / "launch.jpg")
     (logit, box, cosine), (exact_logit, exact_box, exact_cosine) = (
         compared(each, reference_of(each, cup, Box(*demo.cup.box)), photo)

@@ -97,10 +97,10 @@ def test_words_find_a_first_reference(demo_library):
     assert demo_library.search("stars and galaxies " * 40, limit=1)[0].path.stem == "hubble_deep_field"
 
 
-def test_segment_outlines_the_thing_from_a_mask_and_says_no_without_it(demo, tmp_path):
+def test_segment_outlines_the_thing_from_a_mask_and_says_no_without_it(demo, tmp_path, device):
     demo.masks["launch"].save(tmp_path / "mask.png")
     reference = Reference(demo.photos / "launch.jpg", mask=tmp_path / "mask.png")
-    found, absent = segment(reference, demo.photos / "portrait.jpg", demo.photos / "coins.jpg", device="cpu")
+    found, absent = segment(reference, demo.photos / "portrait.jpg", demo.photos / "coins.jpg", device=device)
     assert (found.verdict, absent.verdict) == (Verdict.MATCH, Verdict.NO)
     assert iou(found.mask(), np.asarray(demo.masks["portrait"]) > 127) > 0.9
 
