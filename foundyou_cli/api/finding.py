@@ -9,6 +9,7 @@ from foundyou_cli.api.arguments import AnyPath, as_names, as_references, check_e
 from foundyou_cli.api.base import LibraryBase
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library.scope import Scope
+from foundyou_cli.photos.paths import is_absent
 from foundyou_cli.photos.periods import When
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.photos.prompts import Reference
@@ -81,7 +82,7 @@ class Finding(LibraryBase):
         place = scope_of(folder, since, until).folder
         if place is None:
             self._scope(None, since, until)
-        elif not (place.exists() or self.store.catalog.photos(Scope(place), limit=1)):
+        elif is_absent(place) and not self.store.catalog.photos(Scope(place), limit=1):
             raise FoundYouError(f"there is no folder {place}: check the path, or plug its drive in")
 
     def pets(self) -> "list[Pet]":

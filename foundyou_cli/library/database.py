@@ -13,6 +13,7 @@ from filelock import FileLock
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library import schema
 from foundyou_cli.library.location import create_private
+from foundyou_cli.photos.paths import is_absent
 
 Sql = sqlite3.Connection
 
@@ -65,13 +66,13 @@ class Database:
             self._scratch.cleanup()
 
     def _open(self) -> None:
-        if not self.path.exists():
+        if is_absent(self.path):
             self._create()
         if self.path.stat().st_size < SMALLEST_BYTES:  # SQLite would take it for a new one
             raise self._damaged()
         if self.is_read_only:
             self._options = "?immutable=1"  # else SQLite needs to make its log even to read
-            if _log(self.path).exists() or self._version() < len(schema.MIGRATIONS):
+            if not is_absent(_log(self.path)) or self._version() < len(schema.MIGRATIONS):
                 self._read_from_copy()
         if self._version() < len(schema.MIGRATIONS):
             self._check_once()
@@ -83,7 +84,7 @@ class Database:
         """Under another name first, so that an empty library.db can only be a damaged one."""
         new = self.path.with_suffix(".new")
         with self._migration_lock():
-            if not self.path.exists():
+            if is_absent(self.path):
                 for leftover in (new, _log(new), _log(self.path)):
                     leftover.unlink(missing_ok=True)
                 create_private(new)

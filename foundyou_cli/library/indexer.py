@@ -6,6 +6,7 @@ Every step reads what is left to do from the database, so a run that was cut sho
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from stat import S_ISDIR
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.library import shards
@@ -31,7 +32,7 @@ from foundyou_cli.library.store import Store
 from foundyou_cli.library.survey import Survey, survey
 from foundyou_cli.library.traces import sweep_cache
 from foundyou_cli.library.workers import Embedder, LocalWorkers, Workers
-from foundyou_cli.photos.paths import folded, real, respelled
+from foundyou_cli.photos.paths import folded, is_absent, real, respelled
 
 __all__ = ["Failure", "IndexProgress", "IndexSummary", "index"]
 
@@ -139,12 +140,12 @@ def _register(store: Store, folders: Sequence[Path], excludes: Sequence[str]) ->
 def _check(sql: Sql, folder: Path, is_root: bool) -> None:
     if is_root or sql.execute("SELECT 1 FROM folders WHERE path >= ? AND path < ?", span(folder)).fetchone():
         return  # if it is missing, its drive may be unplugged
+    if is_absent(folder):
+        raise FoundYouError(f"there is no folder {folder}: check the path, or plug its drive in")
     try:
-        is_folder, exists = folder.is_dir(), folder.exists()
+        is_folder = S_ISDIR(folder.stat().st_mode)
     except OSError as error:
         raise FoundYouError(f"cannot open {folder} ({error.strerror}): check the path") from error
-    if not exists:
-        raise FoundYouError(f"there is no folder {folder}: check the path, or plug its drive in")
     if not is_folder:
         raise FoundYouError(f"{folder} is not a folder: name the folder that holds the photos")
 

@@ -16,6 +16,7 @@ from foundyou_cli.library.reports import IndexProgress, Report
 from foundyou_cli.library.roots import read_roots
 from foundyou_cli.library.survey import Difference, Survey
 from foundyou_cli.library.workers import Workers, run_batches
+from foundyou_cli.photos.paths import is_absent
 
 HASH_BATCH = 64  # files
 # A commit settles each of its photos, at a cost that grows with their copies: so take many files at once.
@@ -181,7 +182,7 @@ def _check_old_places(sql: Sql, survey: Survey, changes: Changes) -> None:
                WHERE photo_id = ?""",
             (photo,),
         ).fetchall():
-            if (folder.startswith(scanned) and not offline) or not _is_absent(folder + name):
+            if (folder.startswith(scanned) and not offline) or not is_absent(unpack(folder + name)):
                 continue
             changes.left[photo] += 1
             if drives.is_offline(unpack(folder), unpack(drive)):
@@ -189,10 +190,3 @@ def _check_old_places(sql: Sql, survey: Survey, changes: Changes) -> None:
             else:
                 emptied.add(records.remove_file(sql, folder_id, name))
     records.settle(sql, emptied)
-
-
-def _is_absent(path: bytes) -> bool:
-    try:
-        return not unpack(path).exists()
-    except OSError:
-        return False

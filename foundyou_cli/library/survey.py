@@ -16,6 +16,7 @@ from foundyou_cli.library.reports import Failure
 from foundyou_cli.library.roots import OuterExcludes, Root, read_roots, takes_videos
 from foundyou_cli.library.volumes import Volumes
 from foundyou_cli.photos.names import is_video
+from foundyou_cli.photos.paths import is_absent
 from foundyou_cli.photos.scan import Folder, scan
 from foundyou_cli.photos.sidecars import Sidecars
 
@@ -155,7 +156,7 @@ def survey(
 def _walk(root: Root, rules: Sequence[Root], skip: Sequence[Path]) -> Iterator[tuple[str, Folder]]:
     outer = OuterExcludes(root.path, rules)
     for folder in scan(root.path, root.excludes, skip):
-        if folder.error and not folder.path and _is_gone(root.path):
+        if folder.error and not folder.path and (is_absent(root.path) or root.path.is_file()):
             return
         if outer:
             relative = Path(folder.path)
@@ -174,13 +175,6 @@ def _without_videos(folder: Folder) -> Folder:
         files={name: stat for name, stat in folder.files.items() if not is_video(name)},
         online_only=[name for name in folder.online_only if not is_video(name)],
     )
-
-
-def _is_gone(folder: Path) -> bool:
-    try:
-        return not folder.is_dir()
-    except OSError:
-        return False
 
 
 def _compare(

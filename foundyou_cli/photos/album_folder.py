@@ -12,7 +12,7 @@ from foundyou_cli.photos.atomic import staging, told_plainly
 from foundyou_cli.photos.fingerprint import content_key, holds
 from foundyou_cli.photos.manifest import MANIFEST, Output, append_to_manifest
 from foundyou_cli.photos.outputs import ELSEWHERE, OutputFolder, nearest_folder, slot_of, spellings
-from foundyou_cli.photos.paths import folded, real
+from foundyou_cli.photos.paths import folded, is_absent, real
 
 
 class Link(NamedTuple):
@@ -78,7 +78,7 @@ class AlbumFolder(OutputFolder):
                 return present
             for name, old in list(self.links.items()):
                 is_same = old.key == key if old.key else old.target.name == source.name
-                if is_same and not old.target.exists():
+                if is_same and is_absent(old.target):
                     self._unlink(name)
             self.folder.mkdir(parents=True, exist_ok=True)
             for path in self._free(spellings(source.name)):

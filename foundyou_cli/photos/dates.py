@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from stat import S_ISREG
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 from foundyou_cli.photos import takeout
 from foundyou_cli.photos.name_dates import date_in_name
+from foundyou_cli.photos.paths import is_absent
 from foundyou_cli.photos.scan import in_cloud
 from foundyou_cli.photos.sidecars import MAX_SIDECAR_BYTES, Sidecars
 
@@ -96,7 +98,7 @@ def _first(dates: Iterable[datetime | None]) -> datetime | None:
 
 
 def _read(path: Path) -> bytes:
-    if not path.is_file() or (stat := path.stat()).st_size > MAX_SIDECAR_BYTES:
+    if is_absent(path) or not S_ISREG((stat := path.stat()).st_mode) or stat.st_size > MAX_SIDECAR_BYTES:
         return b""
     if in_cloud(stat):  # opening it would download it
         raise OSError(f"{path} is online-only")

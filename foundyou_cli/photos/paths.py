@@ -19,6 +19,15 @@ def respelled(path: Path) -> Path:
     return spelled
 
 
+def is_absent(path: Path) -> bool:
+    """Surely not there. `Path.exists` says no even where a drive fails, or a folder may not be entered."""
+    try:
+        path.stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
 def folded(text: str) -> str:
     """Without regard to letter case or Unicode form."""
     return unicodedata.normalize("NFC", text).casefold()

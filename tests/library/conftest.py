@@ -1,3 +1,6 @@
+import errno
+import os
+
 import pytest
 
 from foundyou_cli.library.store import Store
@@ -31,3 +34,22 @@ def drive(root, monkeypatch):
 
     monkeypatch.setattr(drives, "_device", with_drive)
     return mount_point
+
+
+@pytest.fixture
+def failing(monkeypatch):
+    """Makes a path, and all below it, answer as a failing drive does."""
+
+    def fail(top):
+        def instead(function):
+            def call(path, **options):
+                if f"{path}/".startswith(f"{top}/"):
+                    raise OSError(errno.EIO, os.strerror(errno.EIO), str(path))
+                return function(path, **options)
+
+            return call
+
+        for name in ("stat", "scandir"):
+            monkeypatch.setattr(os, name, instead(getattr(os, name)))
+
+    return fail

@@ -165,3 +165,14 @@ def test_locate_tells_what_became_of_a_photo(store, root):
     [photo] = [photo for photo in store.catalog.photos() if photo.other_paths]
     located = store.catalog.locate(photo).photo
     assert (located.path, located.other_paths) == (root / "a/copy.jpg", ())
+
+
+def test_a_root_that_cannot_be_looked_at_is_not_gone(store, root, tmp_path, failing):
+    quick_index(store, root)
+    shutil.copytree(root / "a", tmp_path / "copies")
+    failing(root)
+    assert quick_index(store, tmp_path / "copies").moved == 0
+    assert [failure.path for failure in quick_index(store).unreadable_folders] == [root]
+    assert len(paths(store, tmp_path)) == 10
+    with pytest.raises(FoundYouError, match="Input/output error"):
+        quick_index(store, root / "new")

@@ -186,3 +186,13 @@ def test_threads_open_and_share_a_store(tmp_path, root):
     assert len(others[0].things.get("dog").answers) == 30
     for each in (store, *others):
         each.close()
+
+
+def test_a_library_that_cannot_be_looked_at_is_not_replaced(store, root, failing):
+    quick_index(store, root)
+    store.close()
+    before = store.database.path.read_bytes()
+    failing(store.database.path)
+    with pytest.raises(FoundYouError):
+        Store(store.folder)
+    assert store.database.path.read_bytes() == before
