@@ -17,8 +17,9 @@ class Dino(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        model: Any = timm.create_model("vit_base_patch14_dinov2", num_classes=0)
-        model.load_state_dict(load_file(hub.DINO.fetch()))
+        with torch.device("meta"):
+            model: Any = timm.create_model("vit_base_patch14_dinov2", num_classes=0)
+        model.load_state_dict(load_file(hub.DINO.fetch()), assign=True)
         model.set_input_size(DINO_SIDE)
         self.model = model
         self.register_buffer("mean", 255 * torch.tensor(timm.data.IMAGENET_DEFAULT_MEAN))
