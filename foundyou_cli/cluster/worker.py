@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from foundyou_cli.cluster.terms import WantedWeights, build, readable_sizes
 from foundyou_cli.errors import FoundYouError
-from foundyou_cli.library.workers import Job, Result, Stage, Workbench
+from foundyou_cli.library.workers import Stage, Workbench
 from foundyou_cli.models.engine import Models
 from foundyou_cli.models.weights import Weights
 from foundyou_cli.search.cache import NO_MEMO
@@ -74,7 +74,7 @@ def hardware(station: Station) -> Hardware:
     return Hardware(models.device, models.runtime.batch_size, models.runtime.lanes)
 
 
-def run_stage(station: Station, stage: Stage[Job, Result], batch: list[Job]) -> list[Result]:
+def run_stage[Job, Result](station: Station, stage: Stage[Job, Result], batch: list[Job]) -> list[Result]:
     return stage(station.workbench, batch)
 
 

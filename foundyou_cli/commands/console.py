@@ -4,16 +4,13 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NoReturn
 
 from foundyou_cli.views.text import printable
 
 if TYPE_CHECKING:
     from rich.text import Text
     from tqdm import tqdm
-
-
-Item = TypeVar("Item")
 
 
 def note(text: str) -> None:
@@ -55,7 +52,7 @@ def progress_bar(description: str, total: int | None, unit: str) -> "tqdm[NoRetu
     )
 
 
-def tracked(
+def tracked[Item](
     items: Iterable[Item], description: str, total: int | None = None, unit: str = "photos"
 ) -> Iterator[Item]:
     with progress_bar(description, len(items) if isinstance(items, Sized) else total, unit) as bar:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.photos.atomic import told_plainly
@@ -17,8 +17,6 @@ LABELS = "labels.jsonl"
 LABEL_FORM = '{"photo": "a.jpg", "things": [{"id": "cup", "box": [x0, y0, x1, y1]}]}'
 QUERIES = "queries.jsonl"
 QUERY_FORM = '{"id": "cup", "refs": [{"photo": "a.jpg", "box": [x0, y0, x1, y1]}]}'
-
-Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def read_queries(root: Path) -> list[tuple[Label, ...]]:
     return read_lines(root / QUERIES, parse, QUERY_FORM)
 
 
-def read_lines(path: Path, parse: Callable[[Any], Record], form: str) -> list[Record]:
+def read_lines[Record](path: Path, parse: Callable[[Any], Record], form: str) -> list[Record]:
     """A JSON Lines file. A line that `parse` trips over is refused, with `form` as the example."""
     with told_plainly(f"read {path}", "check that it is there and readable"):
         lines = path.read_bytes().splitlines()

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import xxhash
 
@@ -18,8 +17,6 @@ from foundyou_cli.library.schema import BLOCK_PHOTOS, Depth
 from foundyou_cli.library.store import Store
 from foundyou_cli.models.regions import TILES, WINDOWS
 from foundyou_cli.photos.isolation import Isolated, WorkerDied
-
-Result = TypeVar("Result")
 
 FORMAT = 1  # part of each name: raise it, and every shard is rebuilt
 VECTORS = {Depth.QUICK: len(WINDOWS), Depth.DEEP: len(WINDOWS) * (1 + len(TILES))}  # a photo
@@ -96,7 +93,7 @@ def build(sql: Sql, shard: Shard) -> None:
         raise unwritable(shard.path.parent.parent, error.strerror) from error
 
 
-def run_faiss(function: Callable[..., Result], *args: object) -> Result:
+def run_faiss[Result](function: Callable[..., Result], *args: object) -> Result:
     if not FAISS_APART:
         return function(*args)
     try:

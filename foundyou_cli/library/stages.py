@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.library.workers import Workbench
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from foundyou_cli.models.detector import Animal
     from foundyou_cli.photos.picture import Picture, Pixels
 
-Decoded = TypeVar("Decoded")
 
 DECODE_SECONDS = 120.0  # past this a decoder has hung: the largest photo allowed takes a fraction of it
 
@@ -140,7 +139,7 @@ def identify(size: Size, pixels: "Pixels") -> tuple[str, bytes]:
     return bytes_key(repr(tuple(size)).encode() + pixels.tobytes()), thumbnail(pixels)
 
 
-def decode_apart(
+def decode_apart[Decoded](
     workbench: Workbench,
     path: Path,
     is_unchanged: Callable[[], bool],

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from itertools import islice
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
 from foundyou_cli.models.cores import usable_cores
 from foundyou_cli.photos.isolation import Isolated
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from foundyou_cli.models.detector import Animal
     from foundyou_cli.photos.picture import Picture, Pixels
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 MAX_THREADS = 16  # each has a decoder process, and holds one batch
 
@@ -70,7 +68,7 @@ class Workbench:
             decoder.close()
 
 
-Stage = Callable[[Workbench, list[Job]], list[Result]]
+type Stage[Job, Result] = Callable[[Workbench, list[Job]], list[Result]]
 
 
 class Workers(Protocol):
@@ -78,7 +76,7 @@ class Workers(Protocol):
     def capacity(self) -> int:
         """How many batches may be in flight."""
 
-    def submit(self, stage: Stage[Job, Result], batch: list[Job]) -> Future[list[Result]]:
+    def submit[Job, Result](self, stage: Stage[Job, Result], batch: list[Job]) -> Future[list[Result]]:
         """Run `stage` with the workbench of whichever process takes the batch."""
 
 
@@ -91,7 +89,7 @@ class LocalWorkers:
     def capacity(self) -> int:
         return self._threads + 1
 
-    def submit(self, stage: Stage[Job, Result], batch: list[Job]) -> Future[list[Result]]:
+    def submit[Job, Result](self, stage: Stage[Job, Result], batch: list[Job]) -> Future[list[Result]]:
         if self._pool:
             return self._pool.submit(stage, self._workbench, batch)
         # The first batch may have to fetch and load the model: so in this thread, where Ctrl-C reaches it.
@@ -111,7 +109,7 @@ class LocalWorkers:
         return max(2, min(usable_cores(), MAX_THREADS))  # fewer decoders would starve a fast model
 
 
-def run_batches(
+def run_batches[Job, Result](
     workers: Workers, stage: Stage[Job, Result], jobs: Iterable[Job], size: int
 ) -> Iterator[list[Result]]:
     """The batches' results as they finish. No more jobs are drawn than the workers have room for."""

@@ -13,11 +13,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import IO, Any, Self, TypeVar
+from typing import IO, Any, Self
 
 from foundyou_cli.errors import FoundYouError
-
-Result = TypeVar("Result")
 
 START_SECONDS = 120.0  # for Python to start and import the function, on a cold disk
 TICK_SECONDS = 0.1  # time-outs count ticks, so that a run paused with Ctrl-Z does not take a file for hung
@@ -49,7 +47,7 @@ class Isolated:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def call(self, function: Callable[..., Result], *args: object, timeout: float) -> Result:
+    def call[Result](self, function: Callable[..., Result], *args: object, timeout: float) -> Result:
         """`function(*args)`, where the function is importable. Starting up is not part of `timeout`."""
         request = pickle.dumps((function, args, timeout), pickle.HIGHEST_PROTOCOL)
         with self._turn:

@@ -84,7 +84,7 @@ def _redrawn(sam: Segmenter, encoded: Encoded, outline: Outline) -> Outline:
 
     def overlap(other: Outline) -> float:
         mask = other.mask(frame, COMPARED)
-        return float((mask & shape).sum() / max((mask | shape).sum(), 1))
+        return int((mask & shape).sum()) / max(int((mask | shape).sum()), 1)
 
     proposals = sam.prompt(encoded, outline.box(PROMPT_TRIM).mapped(frame, sam.frame))
     best = max((Outline(proposal.logits, frame) for proposal in proposals), key=overlap)

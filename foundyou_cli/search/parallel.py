@@ -3,13 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
-def in_lanes(work: Callable[[Item], Result], items: Iterable[Item], lanes: int) -> Iterator[Result]:
+def in_lanes[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], lanes: int
+) -> Iterator[Result]:
     """Like `map`. Unlike `Executor.map`, it runs only a little ahead of its reader."""
     under_way: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(lanes) as pool:

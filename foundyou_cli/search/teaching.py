@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from foundyou_cli.errors import UnreadablePhoto
 from foundyou_cli.library.scope import Scope
@@ -31,11 +30,9 @@ from foundyou_cli.search.verify.verifier import Verifier
 
 SAME_SPECIES = 0.25  # a cosine of identity vectors: another kind of animal, or no animal, is below
 
-Taken = TypeVar("Taken", View, Match)
-
 
 @dataclass(frozen=True)
-class Lesson(Generic[Taken]):
+class Lesson[Taken: (View, Match)]:
     taken: list[Taken]  # what was taken as the thing in each photo
     unplaced: list[Path]  # the photos in which its place is not known
     is_person: bool = False

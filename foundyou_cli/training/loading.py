@@ -2,18 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from torch.utils.data import DataLoader, Dataset
 
 from foundyou_cli.errors import FoundYouError
 
-Job = TypeVar("Job")
-Made = TypeVar("Made")
-
 
 @dataclass(frozen=True)
-class _Jobs(Dataset[Made | FoundYouError], Generic[Job, Made]):
+class _Jobs[Job, Made](Dataset[Made | FoundYouError]):
     make: Callable[[Job], Made]
     jobs: Sequence[Job]
 
@@ -27,7 +23,7 @@ class _Jobs(Dataset[Made | FoundYouError], Generic[Job, Made]):
             return error
 
 
-def ahead(
+def ahead[Job, Made](
     make: Callable[[Job], Made], jobs: Sequence[Job], workers: int, pin: bool = False
 ) -> Iterator[Made]:
     """`make` of each job, in order."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -17,8 +17,6 @@ from tqdm import tqdm
 
 from foundyou_cli.photos.outputs import write_file
 from foundyou_cli.training.loading import ahead
-
-Item = TypeVar("Item")
 
 BATCH = 16
 SHARD = 64 * BATCH  # rows in a file: 32 MB of outlines at 512 px
@@ -47,7 +45,7 @@ class Passes:
     accelerator: Accelerator
     workers: int
 
-    def run(
+    def run[Item](
         self,
         name: str,
         items: Sequence[Item],
@@ -74,5 +72,5 @@ class Passes:
         return Table(tuple(shards.values()))
 
 
-def _collated(load: Callable[[Item], tuple[Any, ...]], items: Sequence[Item]) -> list[Tensor]:
+def _collated[Item](load: Callable[[Item], tuple[Any, ...]], items: Sequence[Item]) -> list[Tensor]:
     return list(default_collate([tuple(map(torch.tensor, load(item))) for item in items]))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -17,7 +17,6 @@ from foundyou_cli.training.augment import CAMERA, posed, recoloured
 from foundyou_cli.training.outlines import Outlines, box_of
 from foundyou_cli.training.photo_set import PhotoSet, View
 
-Item = TypeVar("Item")
 BILINEAR = Image.Resampling.BILINEAR
 
 # A pasted thing's longer side, as a share of the frame's, and its company: as in the starter's run.
@@ -166,7 +165,7 @@ class Studio:
         return mask
 
 
-def pick(random: Generator, items: Sequence[Item]) -> Item:
+def pick[Item](random: Generator, items: Sequence[Item]) -> Item:
     return items[int(random.integers(len(items)))]
 
 

@@ -1,7 +1,7 @@
 """Which results are shown or exported, and in which order."""
 
 from collections.abc import Iterable
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from foundyou_cli.photos.photo import Photo
 from foundyou_cli.search.match import MATCH_FROM, UNSURE_FROM
@@ -14,14 +14,11 @@ class Scored(Protocol):
     def score(self) -> float: ...
 
 
-Result = TypeVar("Result", bound=Scored)
-
-
 def least_score(unsure: bool) -> float:
     return UNSURE_FROM if unsure else MATCH_FROM
 
 
-def arranged(results: Iterable[Result], by_date: bool, last_seen: bool) -> list[Result]:
+def arranged[Result: Scored](results: Iterable[Result], by_date: bool, last_seen: bool) -> list[Result]:
     """Best first, or newest first. With `last_seen`, newest first down to the first match."""
     ordered = sorted(results, key=lambda each: (-each.score, each.photo.key))
     if last_seen:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from wsgiref.util import shift_path_info
 
@@ -31,7 +31,6 @@ MOST_REQUESTS = 16  # at once; a browser makes six
 SHUTDOWN_SECONDS = 0.1
 
 Json = dict[str, Any]
-Asked = TypeVar("Asked", bound=BaseModel)
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -81,11 +80,11 @@ def new_app() -> Flask:
     return app
 
 
-def body(kind: type[Asked]) -> Asked:
+def body[Asked: BaseModel](kind: type[Asked]) -> Asked:
     return kind.model_validate(request.get_json())
 
 
-def query(kind: type[Asked]) -> Asked:
+def query[Asked: BaseModel](kind: type[Asked]) -> Asked:
     return kind.model_validate(request.args.to_dict())
 
 

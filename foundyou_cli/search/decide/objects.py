@@ -36,7 +36,7 @@ class ObjectCohort:
         commonness = ((theirs * weights).sum(axis=1) + UNRELATED * lacking) / (weights.sum(axis=1) + lacking)
         # The symmetric KL divergence of the two softmaxes over the library, in cosines.
         divergence = ((_softmax(ours, weights) - _softmax(theirs, weights)) * (ours - theirs)).sum(axis=1)
-        evidence = np.column_stack(
+        evidence: Floats = np.column_stack(
             [instances.logits, instances.vectors @ self._query, commonness, divergence]
         )
         return evidence, instances.vectors
