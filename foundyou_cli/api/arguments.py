@@ -9,7 +9,7 @@ from foundyou_cli.library.scope import Scope
 from foundyou_cli.photos.periods import When
 from foundyou_cli.photos.prompts import Reference
 
-AnyPath = str | PathLike[str]
+type AnyPath = str | PathLike[str]
 
 
 def as_names(given: str | Sequence[str]) -> list[str]:

@@ -39,12 +39,12 @@ class LibraryBase:
         self.store.close()
 
     @cached_property
-    def calibrations(self) -> "Calibrations":
+    def calibrations(self) -> Calibrations:
         from foundyou_cli.search.decide.calibration import OWN_SCORE, shipped_calibrations
 
         return OWN_SCORE if self.models.weights.own_score else shipped_calibrations()
 
-    def _teacher(self, name: str) -> "Teacher":
+    def _teacher(self, name: str) -> Teacher:
         from foundyou_cli.search.teaching import Teacher
 
         return Teacher(self.store, self.models, name, self._whole_library(), self.calibrations)
@@ -52,12 +52,12 @@ class LibraryBase:
     def _whole_library(self) -> Scope:
         return Scope()
 
-    def _connect(self, address: str) -> "Cluster":
+    def _connect(self, address: str) -> Cluster:
         from foundyou_cli.cluster.client import Cluster
 
         return Cluster(address, self.models.weights)
 
-    def _kept_cluster(self, address: str) -> "Cluster":
+    def _kept_cluster(self, address: str) -> Cluster:
         if (kept := self._clusters.get(address)) and not kept.is_open:
             self._clusters.pop(address).close()
         if address not in self._clusters:

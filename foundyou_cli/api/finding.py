@@ -33,7 +33,7 @@ class Finding(LibraryBase):
         exhaustive: bool = False,
         last_seen: bool = False,
         cluster: str | None = None,
-    ) -> "Search":
+    ) -> Search:
         """Start a search for what the references show, or for a named thing, or for several.
 
         Of several things a photo must have all, or with `any_of` one; and none of those that it is `without`.
@@ -85,7 +85,7 @@ class Finding(LibraryBase):
         elif is_absent(place) and not self.store.catalog.photos(Scope(place), limit=1):
             raise FoundYouError(f"there is no folder {place}: check the path, or plug its drive in")
 
-    def pets(self) -> "list[Pet]":
+    def pets(self) -> list[Pet]:
         """The animals that recur, the most photographed first."""
         from foundyou_cli.search.pets import list_pets
 

@@ -71,7 +71,7 @@ class Keeping(Finding):
         if not self.store.kept.stop_albums(real(as_path(folder))):
             raise FoundYouError(f"no album is kept in {folder}: `foundyou things show NAME` lists them")
 
-    def find_to_tag(self, name: str, folder: AnyPath | None = None) -> "Search":
+    def find_to_tag(self, name: str, folder: AnyPath | None = None) -> Search:
         """As `find`, and it also judges each photo that has the thing's tag, wherever that ranks."""
         from foundyou_cli.views.upkeep import Upkeep
 
@@ -147,7 +147,7 @@ class Keeping(Finding):
 
         return bool(NamedThing.load(self.store, self.models, name).query(with_views=False).is_animal)
 
-    def _search_again(self, name: str, keys: Collection[str], scope: Scope, top: float = 0) -> "Search":
+    def _search_again(self, name: str, keys: Collection[str], scope: Scope, top: float = 0) -> Search:
         """The usual search, or one of the `top` photos, that also judges the photos with these keys."""
         from foundyou_cli.search.find import Find
         from foundyou_cli.search.query.things import NamedThing

@@ -25,13 +25,11 @@ if TYPE_CHECKING:
     from foundyou_cli.search.teaching import Lesson
     from foundyou_cli.views.upkeep import Upkeep
 
-Told = Callable[[list[Change]], object] | None
+type Told = Callable[[list[Change]], object] | None
 
 
 class Naming(Keeping):
-    def remember(
-        self, name: str, *references: Reference | AnyPath, group: int | None = None
-    ) -> "Lesson[View]":
+    def remember(self, name: str, *references: Reference | AnyPath, group: int | None = None) -> Lesson[View]:
         """Name a thing, or add references to it: these, or the best views of a group of `pets`."""
         from foundyou_cli.search.pets import references_of
         from foundyou_cli.search.teaching import remember
@@ -41,11 +39,11 @@ class Naming(Keeping):
         given = as_references(references) if group is None else references_of(self.store, self.pets(), group)
         return remember(self.store, self.models, name, given)
 
-    def confirm(self, name: str, *photos: Reference | AnyPath) -> "Lesson[Match]":
+    def confirm(self, name: str, *photos: Reference | AnyPath) -> Lesson[Match]:
         """Say that these photos show the thing."""
         return self._teacher(name).answer(as_references(photos), is_it=True)
 
-    def reject(self, name: str, *photos: Reference | AnyPath, on_change: Told = None) -> "Lesson[Match]":
+    def reject(self, name: str, *photos: Reference | AnyPath, on_change: Told = None) -> Lesson[Match]:
         """Say that these photos do not show the thing. They leave its albums and lose its tag."""
         lesson = self._teacher(name).answer(as_references(photos), is_it=False)
         rejected = list(filter(None, (self.store.catalog.photo(match.photo.key) for match in lesson.taken)))
@@ -85,9 +83,7 @@ class Naming(Keeping):
         """All that the library holds about one thing."""
         return thing_details(self.store, name)
 
-    def inventory(
-        self, *names: str, since: When | None = None, until: When | None = None
-    ) -> "Iterator[Item]":
+    def inventory(self, *names: str, since: When | None = None, until: When | None = None) -> Iterator[Item]:
         """Look for each named thing, or for those given."""
         from foundyou_cli.search.inventory import Item
 
@@ -158,7 +154,7 @@ class Naming(Keeping):
             changes += upkeep.thing(name, self.store.kept.folders_of(name))
 
     @contextmanager
-    def _upkeep(self, on_change: Told) -> "Iterator[tuple[Upkeep, list[Change]]]":
+    def _upkeep(self, on_change: Told) -> Iterator[tuple[Upkeep, list[Change]]]:
         """What fails here is not raised: the library has changed already, and `sync` tries again."""
         from foundyou_cli.views.upkeep import TURN, Upkeep
 

@@ -36,7 +36,7 @@ def segment(
         yield result
 
 
-def write_outlined_clip(track: "Track", folder: AnyPath) -> Path:
+def write_outlined_clip(track: Track, folder: AnyPath) -> Path:
     """Save the clip with its thing outlined, as an MP4 in `folder`."""
     from foundyou_cli.views.outlined_clip import write_clip
 

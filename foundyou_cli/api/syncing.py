@@ -88,7 +88,7 @@ class Syncing(Indexing, Keeping):
         ]
         return Synced(summary, news, [*problems, *changes])
 
-    def _look_for(self, name: str, before: "Upkeep") -> Findings:
+    def _look_for(self, name: str, before: Upkeep) -> Findings:
         """As far as any of its albums and tags was looked for, and again wherever it was found before."""
         earlier, tagging = before.known(name).by_key, self.store.kept.taggings().get(name)
         keys = _shown(before.known(name)) | before.keys_in_albums(name)
@@ -109,7 +109,7 @@ class Syncing(Indexing, Keeping):
         }
         return Findings(out_of_reach | self._found(name, results), self._is_animal(name))
 
-    def _look_across(self, found: dict[str, Findings], before: "Upkeep") -> None:
+    def _look_across(self, found: dict[str, Findings], before: Upkeep) -> None:
         """For an album of several things, look for each in the photos of the others."""
         for album in self.albums():
             shown = {key for name in album.things for key in _shown(found.get(name) or before.known(name))}

@@ -25,7 +25,7 @@ def say(text: str) -> None:
     print(printable(text), flush=True)
 
 
-def show(table: "Text") -> None:
+def show(table: Text) -> None:
     from rich.console import Console
 
     console = Console()
@@ -43,7 +43,7 @@ def reader_may_leave() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def progress_bar(description: str, total: int | None, unit: str) -> "tqdm[NoReturn]":
+def progress_bar(description: str, total: int | None, unit: str) -> tqdm[NoReturn]:
     """With the time left. It is drawn on a terminal only, and only for work that takes a while."""
     from tqdm import tqdm
 

@@ -85,7 +85,7 @@ def eval_(
         note("No evidence was written: only a search that re-ranks gives any.")
 
 
-def _show(result: "Evaluation") -> None:
+def _show(result: Evaluation) -> None:
     titles = TITLES | ({"map": f"mAP@{result.cutoff}"} if result.cutoff else {})
     rows = [
         [titles[name], figure_text(name, value), figure_text(name, result.paper.get(name))]

@@ -169,9 +169,7 @@ def find(
             raise Exit(1)
 
 
-def _draw(
-    search: "Search", matches: list[Match], overlays: "Exporter | None", cutouts: "Exporter | None"
-) -> None:
+def _draw(search: Search, matches: list[Match], overlays: Exporter | None, cutouts: Exporter | None) -> None:
     if not (overlays or cutouts):
         return
     for match in tracked(search.refined(matches, finest=cutouts is not None), "Outlining", len(matches)):

@@ -87,7 +87,7 @@ def index(
 
 
 def update(
-    library: "Library",
+    library: Library,
     folders: Sequence[Path],
     deep: bool | None = None,
     excludes: Sequence[str] | None = None,

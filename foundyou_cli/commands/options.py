@@ -86,7 +86,7 @@ Name = Annotated[str, Argument(help="The thing's name.", show_default=False)]
 
 def opened_library(
     context: Context, folder: Path | None, device: str = "auto", weights: Path | None = None
-) -> "Library":
+) -> Library:
     """For a subcommand, whose group may have been given --library."""
     from foundyou_cli.api import Library
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 NUMBERS = {"--box": 4, "--point": 2, "--not-point": 2}
 PREFIX_HINT = "name the photo before each box or point, as in --point 2:500,400"
 
-Typed = Sequence[str] | None
+type Typed = Sequence[str] | None
 
 
 def rejoined(arguments: Sequence[str]) -> list[str]:
@@ -89,7 +89,7 @@ def check(given: Sequence[Reference]) -> None:
         open_references(given)
 
 
-def picked(models: "Models", given: Sequence[Reference]) -> list[Reference]:
+def picked(models: Models, given: Sequence[Reference]) -> list[Reference]:
     """Let the user point at the thing in each photo, and say how to repeat that."""
     from foundyou_cli.web.pick import pick
 

@@ -14,7 +14,7 @@ from foundyou_cli.search.match import Match, Verdict
 from foundyou_cli.views.lines import match_record, print_json
 from foundyou_cli.views.text import shell_path
 
-Files = dict[str, Path | None]  # what was written for a target, by its field in --json
+type Files = dict[str, Path | None]  # what was written for a target, by its field in --json
 
 
 def segment(

@@ -60,7 +60,7 @@ def sync(
     raise Exit(2 if has_failed(synced.changes) else 0)
 
 
-def _tell(synced: "Synced", dry_run: bool) -> None:
+def _tell(synced: Synced, dry_run: bool) -> None:
 
     index = synced.index
     counts = {name: count for name in ("added", "moved", "removed") if (count := getattr(index, name))}
@@ -81,7 +81,7 @@ def _tell(synced: "Synced", dry_run: bool) -> None:
             )
 
 
-def _tell_news(news: "News") -> None:
+def _tell_news(news: News) -> None:
     if news.new:
         say(f"{news.name}: {counted(len(news.new), 'new photo')}, {news.matches:,} in all")
     for photo in news.new[:NAMED]:
@@ -93,7 +93,7 @@ def _tell_news(news: "News") -> None:
         say(f"{news.name}: {waiting} for an answer: foundyou review {shlex.quote(news.name)}")
 
 
-def _print_record(synced: "Synced", dry_run: bool) -> None:
+def _print_record(synced: Synced, dry_run: bool) -> None:
     problems = [change for change in synced.changes if isinstance(change, FoundYouError)]
     for problem in problems:
         complain(problem)

@@ -15,16 +15,16 @@ if TYPE_CHECKING:
     from foundyou_cli.library.trash import Deleted
 
 
-def holdings(thing: "ThingSummary | Deleted") -> str:
+def holdings(thing: ThingSummary | Deleted) -> str:
     answers = f"{thing.confirmed:,} confirmed, {thing.rejected:,} rejected"
     return f"{counted(thing.references, 'reference')}, {answers}"
 
 
-def how_to_restore(thing: "Deleted") -> str:
+def how_to_restore(thing: Deleted) -> str:
     return f"To undo that until {thing.expires:%Y-%m-%d}: foundyou things restore {shlex.quote(thing.name)}"
 
 
-def details_record(thing: "ThingDetails") -> dict[str, object]:
+def details_record(thing: ThingDetails) -> dict[str, object]:
     return {
         "name": thing.name,
         "references": [
@@ -45,7 +45,7 @@ def details_record(thing: "ThingDetails") -> dict[str, object]:
     }
 
 
-def tell_details(thing: "ThingDetails") -> None:
+def tell_details(thing: ThingDetails) -> None:
     rows = [(f"Reference {number}", _place(each.photo)) for number, each in enumerate(thing.references, 1)]
     for label, is_it in (("Confirmed", True), ("Rejected", False)):
         rows += [(label, _place(each.photo)) for each in thing.answers if each.is_it is is_it]
@@ -58,7 +58,7 @@ def tell_details(thing: "ThingDetails") -> None:
         say(f"  {label:13} {value}")
 
 
-def write_references(thing: "ThingDetails", folder: Path) -> list[Path]:
+def write_references(thing: ThingDetails, folder: Path) -> list[Path]:
     """A reference from outside the library can be told from the others only by its looks."""
     from foundyou_cli.photos.outputs import OutputFolder, file_name_part
 

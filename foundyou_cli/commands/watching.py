@@ -26,7 +26,7 @@ UNAVAILABLE = {
 }
 
 
-def watch(search: "Search") -> bool:
+def watch(search: Search) -> bool:
     """Run the search. Returns False if Ctrl-C cut it short, which keeps what it has found."""
     try:
         if sys.stderr.isatty():
@@ -44,7 +44,7 @@ def note_left_out(paths: Iterable[Path]) -> None:
         note(f"The thing was not found in {shell_path(path)}, so that is no reference: mark it there.")
 
 
-def summarise(search: "Search", name: str | None) -> None:
+def summarise(search: Search, name: str | None) -> None:
     note_left_out(search.query.left_out)
     for state, advice in UNAVAILABLE.items():
         if paths := [each.photo.path for each in search.unavailable if each.state.value == state]:
@@ -64,7 +64,7 @@ def note_taken(path: Path, box: Box, drawn: Path | None = None) -> None:
     note(f"Took the thing at {box_text(box)} in {shell_path(path)}{see}")
 
 
-def note_query(query: "Query", references: Sequence[Reference]) -> None:
+def note_query(query: Query, references: Sequence[Reference]) -> None:
     """Where the user gave no place, say which one was taken."""
     placed = {each.path for each in references if each.box or each.mask}
     for view in query.views:
@@ -74,7 +74,7 @@ def note_query(query: "Query", references: Sequence[Reference]) -> None:
         note(PERSON_NOTE)
 
 
-def _how_to_settle(search: "Search", name: str | None) -> str:
+def _how_to_settle(search: Search, name: str | None) -> str:
     cause = "The library holds look-alikes. " if search.has_look_alikes else ""
     if name:
         return f"{cause}A few answers settle most of the unsure ones: foundyou review {shlex.quote(name)}"
@@ -88,7 +88,7 @@ def _how_to_settle(search: "Search", name: str | None) -> str:
     )
 
 
-def _run_live(search: "Search") -> None:
+def _run_live(search: Search) -> None:
     from rich.console import Console, Group
     from rich.live import Live
     from rich.spinner import Spinner

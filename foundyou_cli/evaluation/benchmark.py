@@ -25,7 +25,7 @@ class Appearance:
     mask: Callable[[], Mask] | None = None  # read when it is needed
 
 
-References = tuple[Appearance, ...]
+type References = tuple[Appearance, ...]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Benchmark:
     def is_segmentation(self) -> bool:
         return self.layout in (Layout.MASKS, Layout.PERSEG, Layout.PERMIS)
 
-    def asking(self, count: int | None = None, shots: int = 1) -> "Benchmark":
+    def asking(self, count: int | None = None, shots: int = 1) -> Benchmark:
         """With at most `count` queries, spread evenly over the set, of `shots` references each."""
         total = len(self.queries)
         count = min(count or total, total)

@@ -25,4 +25,7 @@ def figure_text(name: str, value: float | None) -> str:
 def columns(rows: Sequence[Sequence[str]]) -> list[str]:
     """Lines with the first cells to the left and the others to the right."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in rows]
+    return [
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=True)]).rstrip()
+        for name, *cells in rows
+    ]

@@ -22,7 +22,7 @@ from foundyou_cli.photos.periods import When
 
 KEPT_CACHE_BYTES = 20 * 10**9  # the encoder's features of about 9,000 photos
 
-Truths = dict[str, list[Appearance]]  # by photo key
+type Truths = dict[str, list[Appearance]]  # by photo key
 
 
 @dataclass(frozen=True)

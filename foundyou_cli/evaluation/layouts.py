@@ -30,7 +30,7 @@ ABSENT = "absent"  # starts the id of a query that nothing should match
 ILIAS_CORE = "ilias_core"
 
 # A thing's photos that are queries, and those that are to be found.
-Group = tuple[Sequence[Appearance], Sequence[Appearance]]
+type Group = tuple[Sequence[Appearance], Sequence[Appearance]]
 
 
 def read_benchmark(root: Path, layout: Layout | None = None) -> Benchmark:

@@ -17,7 +17,7 @@ from foundyou_cli.search.match import Match, Verdict
 RIGHT_BOX = 0.5  # the IoU with a labelled box that a right one exceeds
 NAME = "asked"
 
-Figures = dict[str, float | None]
+type Figures = dict[str, float | None]
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ class Cache:
                 )
                 doomed = [entry for entry, name in rows if name.rpartition("/")[2] not in sparing]
                 sql.execute(f"DELETE FROM entries WHERE id IN {EACH}", (listed(doomed),))
-        except (sqlite3.Error, OSError):
+        except sqlite3.Error, OSError:
             self.clear()
 
     def clear(self) -> None:

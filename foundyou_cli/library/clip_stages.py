@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 STRETCH_SECONDS = 30
 
-Stamp = tuple[int, int]  # a file's size and time: hashing a film again for each stretch would take too long
+type Stamp = tuple[
+    int, int
+]  # a file's size and time: hashing a film again for each stretch would take too long
 
 
 class ClipJob(NamedTuple):
@@ -26,7 +28,7 @@ class ClipJob(NamedTuple):
 
 
 class Opened(NamedTuple):
-    clip: "Clip"
+    clip: Clip
     stamp: Stamp
 
 
@@ -64,7 +66,7 @@ def read_header(path: Path) -> Opened:
     return Opened(read_clip(path), _stamp(path))
 
 
-def cut_moments(path: Path, start: int) -> "dict[float, Pixels]":
+def cut_moments(path: Path, start: int) -> dict[float, Pixels]:
     from foundyou_cli.photos.moments import moments
 
     sampled = moments(path, start, start + STRETCH_SECONDS, SIGLIP_SIDE)

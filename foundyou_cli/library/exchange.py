@@ -176,7 +176,7 @@ def _has_whole_pictures(example: Example) -> bool:
                     return False
                 image.load()
                 sizes.add(Size(*image.size))
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        except OSError, ValueError, SyntaxError, Image.DecompressionBombError:
             return False
     return len(sizes) == 1 and example.box.clipped(Box.whole(*sizes)).area > 0
 

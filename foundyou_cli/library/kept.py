@@ -61,14 +61,14 @@ class Tagging:
     def covers(self, path: Path) -> bool:
         return not self.folders or any(path.is_relative_to(folder) for folder in self.folders)
 
-    def changed(self, folder: Path | None, under: str | None, regions: bool | None) -> "Tagging":
+    def changed(self, folder: Path | None, under: str | None, regions: bool | None) -> Tagging:
         """For this folder, and with what else is given. Slashes or bars part the levels of `under`."""
         levels = self.under if under is None else filter(None, map(str.strip, re.split(r"[/|]", under)))
         return Tagging(
             (str(folder),) if folder else (), tuple(levels), self.regions if regions is None else regions
         )
 
-    def widened(self, other: "Tagging") -> "Tagging":
+    def widened(self, other: Tagging) -> Tagging:
         """With the folders of both."""
         both = sorted({*self.folders, *other.folders}) if self.folders and other.folders else ()
         return replace(self, folders=tuple(both))

@@ -32,7 +32,7 @@ class Changes:
     deleted: Counter[int | None] = field(default_factory=Counter)
     left: Counter[int | None] = field(default_factory=Counter)  # overwritten, or out of reach
 
-    def __add__(self, other: "Changes") -> "Changes":
+    def __add__(self, other: Changes) -> Changes:
         return Changes(self.arrived + other.arrived, self.deleted + other.deleted, self.left + other.left)
 
     @property

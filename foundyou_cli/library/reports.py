@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 # "waiting" is for another run to end. "scan" and "hash" count files, "videos" clips, and the rest photos.
-Phase = Literal["waiting", "scan", "hash", "quick", "copies", "pets", "videos", "deep", "shards"]
+type Phase = Literal["waiting", "scan", "hash", "quick", "copies", "pets", "videos", "deep", "shards"]
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class IndexProgress:
     total: int | None = None
 
 
-Report = Callable[[IndexProgress], None]
+type Report = Callable[[IndexProgress], None]
 
 
 @dataclass(frozen=True)

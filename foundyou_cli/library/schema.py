@@ -24,7 +24,7 @@ class Depth(IntEnum):
     DEEP = 2  # those, then the windows of each tile
 
 
-def _first_tables(database: "Database") -> None:
+def _first_tables(database: Database) -> None:
     database.executescript("""
         CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
@@ -126,7 +126,7 @@ def _first_tables(database: "Database") -> None:
     """)
 
 
-def _detections_pictures_and_moments(database: "Database") -> None:
+def _detections_pictures_and_moments(database: Database) -> None:
     database.executescript("""
         DROP TABLE results;  -- what searches saw is derived, and now in the cache
 
@@ -199,10 +199,10 @@ def _detections_pictures_and_moments(database: "Database") -> None:
 
 
 # A library's version is the number of these that it has been through.
-MIGRATIONS: list[Callable[["Database"], None]] = [_first_tables, _detections_pictures_and_moments]
+MIGRATIONS: list[Callable[[Database], None]] = [_first_tables, _detections_pictures_and_moments]
 
 
-def migrate(sql: "sqlite3.Connection") -> None:
+def migrate(sql: sqlite3.Connection) -> None:
     """Apply the missing migrations, inside the caller's transaction."""
     from sqlite_utils import Database  # imports NumPy
 

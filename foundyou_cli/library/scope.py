@@ -19,7 +19,7 @@ class Scope:
     clips: bool | None = field(default=None, kw_only=True)  # clips alone, or photos alone
 
     @classmethod
-    def of(cls, folder: Path | None, since: When | None, until: When | None) -> "Scope":
+    def of(cls, folder: Path | None, since: When | None, until: When | None) -> Scope:
         """From the start of one day, month or year to the end of another."""
         return cls(folder, period(since)[0] if since else None, period(until)[1] if until else None)
 

@@ -52,7 +52,7 @@ class DetectJob(NamedTuple):
 
 class Detected(NamedTuple):
     job: DetectJob
-    animals: "dict[float | None, list[Animal]] | None"  # by moment; None: try again in the next run
+    animals: dict[float | None, list[Animal]] | None  # by moment; None: try again in the next run
 
 
 class Failed(NamedTuple):
@@ -61,7 +61,7 @@ class Failed(NamedTuple):
 
 
 class _Cut(NamedTuple):
-    pixels: "Pixels"
+    pixels: Pixels
     facts: Facts
 
 
@@ -110,7 +110,7 @@ def detect_in_files(workbench: Workbench, jobs: list[DetectJob]) -> list[Detecte
     return results
 
 
-def decode_each(path: Path, moments: Sequence[float | None], side: int) -> "dict[float | None, Picture]":
+def decode_each(path: Path, moments: Sequence[float | None], side: int) -> dict[float | None, Picture]:
     from foundyou_cli.photos.media import picture_of
 
     return {at: picture_of(path, at, side) for at in moments}
@@ -132,7 +132,7 @@ def cut_regions(path: Path, regions: tuple[Box, ...]) -> _Cut:
     return _Cut(pixels, Facts(picture.size, picture.taken, live_id(path), *identify(picture.size, pixels[0])))
 
 
-def identify(size: Size, pixels: "Pixels") -> tuple[str, bytes]:
+def identify(size: Size, pixels: Pixels) -> tuple[str, bytes]:
     """A picture's key and its thumbnail."""
     from foundyou_cli.photos.thumbnails import thumbnail
 

@@ -23,7 +23,7 @@ from foundyou_cli.photos.sidecars import Sidecars
 # A row of `files` for a photo that Takeout marks as trashed or locked. It saves reading that again.
 HIDDEN = "(files.photo_id IS NULL AND files.error IS NULL)"
 
-Gone = dict[bytes, int | None]  # a file's name -> the volume that it was on
+type Gone = dict[bytes, int | None]  # a file's name -> the volume that it was on
 
 
 class Due(NamedTuple):
@@ -64,7 +64,7 @@ class Survey:
     online_only: int = 0
     previews: int = 0
 
-    def split(self) -> "tuple[Survey, Survey]":
+    def split(self) -> tuple[Survey, Survey]:
         """Into all but the clips that must be read, and those: reading them may take hours."""
         first, later = [], []
         for each in self.differences:

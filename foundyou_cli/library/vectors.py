@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from foundyou_cli.models.regions import INDEX_DIMENSIONS
 
-Floats = NDArray[np.float32]
-Ids = NDArray[np.int64]
+type Floats = NDArray[np.float32]
+type Ids = NDArray[np.int64]
 
 RECORD = np.dtype([("scale", "<f4"), ("codes", "i1", INDEX_DIMENSIONS)])
 # With a query in whole steps, every partial sum is an integer below 2**24, which float32 holds exactly.

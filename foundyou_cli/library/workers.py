@@ -28,8 +28,8 @@ class Embedder(Protocol):
     def vector_space(self) -> str: ...
     @property
     def batch_size(self) -> int: ...
-    def index_vectors(self, pixels: "Pixels", /) -> "NDArray[np.float32]": ...
-    def animals(self, picture: "Picture", /) -> "list[Animal]": ...
+    def index_vectors(self, pixels: Pixels, /) -> NDArray[np.float32]: ...
+    def animals(self, picture: Picture, /) -> list[Animal]: ...
 
 
 class Workbench:
@@ -45,7 +45,7 @@ class Workbench:
         self.check()
         return decoder
 
-    def embed(self, pixels: "Pixels") -> Iterator["NDArray[np.float32]"]:
+    def embed(self, pixels: Pixels) -> Iterator[NDArray[np.float32]]:
         """Each image's window vectors. In steps, so that stopping is quick."""
         assert self._models
         step = self._models.batch_size
@@ -53,7 +53,7 @@ class Workbench:
             self.check()
             yield from self._models.index_vectors(pixels[start : start + step])
 
-    def animals(self, picture: "Picture") -> "list[Animal]":
+    def animals(self, picture: Picture) -> list[Animal]:
         assert self._models
         self.check()
         return self._models.animals(picture)

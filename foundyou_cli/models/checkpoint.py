@@ -13,7 +13,7 @@ from foundyou_cli.errors import FoundYouError
 from foundyou_cli.models.layout import OTHER_FILE, Shapes, check_layout, damaged, read_header
 from foundyou_cli.models.weights import STARTER, Weights
 
-Tensors = dict[str, Tensor]
+type Tensors = dict[str, Tensor]
 
 # The authors' retrieval decoder is a whole copy of the mask decoder. These parts never reach its score.
 UNUSED = re.compile(

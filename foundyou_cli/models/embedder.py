@@ -14,7 +14,7 @@ from foundyou_cli.models.runtime import Runtime
 from foundyou_cli.models.weights import WHITENING
 from foundyou_cli.photos.picture import Pixels
 
-Vectors = NDArray[np.float32]
+type Vectors = NDArray[np.float32]
 
 NO_VECTOR: Vectors = np.empty(0, np.float32)
 

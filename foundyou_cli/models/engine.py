@@ -48,31 +48,31 @@ class Models:
         return self.runtime.batch_size * self.runtime.lanes
 
     @cached_property
-    def siglip(self) -> "Embedder":
+    def siglip(self) -> Embedder:
         from foundyou_cli.models.embedder import Embedder
 
         return Embedder(self.runtime)
 
     @cached_property
-    def foundyou(self) -> "Segmenter":
+    def foundyou(self) -> Segmenter:
         from foundyou_cli.models.segmenter import Segmenter
 
         return Segmenter(self.runtime, self.weights)
 
     @cached_property
-    def edges(self) -> "Segmenter":
+    def edges(self) -> Segmenter:
         from foundyou_cli.models.segmenter import Segmenter
 
         return Segmenter(self.runtime, EDGES)
 
-    def identity_vector(self, picture: "Picture", box: Box) -> "Vectors":
+    def identity_vector(self, picture: Picture, box: Box) -> Vectors:
         """DINOv2's unit vector of a box, which tells one animal from another."""
         from foundyou_cli.models.embedder import normalized
 
         pixels = picture.squashed(box.grown(CROP_GROWTH, picture.frame), DINO_SIDE)
         return normalized(self.runtime.numpy(self.runtime.run("dino", "dino", pixels[None])[0])[0])
 
-    def animals(self, picture: "Picture") -> "list[Animal]":
+    def animals(self, picture: Picture) -> list[Animal]:
         """Each animal in the picture, the clearest first."""
         from foundyou_cli.models.detector import Animal, animal_boxes
         from foundyou_cli.photos.surroundings import surroundings
@@ -82,6 +82,6 @@ class Models:
             for box, confidence in animal_boxes(self.runtime, picture)
         ]
 
-    def index_vectors(self, pixels: "Pixels") -> "Vectors":
+    def index_vectors(self, pixels: Pixels) -> Vectors:
         """[N, 256, 256, 3] gives unit vectors [N, windows, index dimensions]."""
         return self.siglip.windows(pixels, INDEX_DIMENSIONS)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from foundyou_cli.errors import FoundYouError
 
-Shapes = Mapping[str, tuple[int, ...]]
+type Shapes = Mapping[str, tuple[int, ...]]
 
 KEYS_NAMED = 3  # of each kind of misfit, so that the error stays one line
 OTHER_FILE = "give a file from `foundyou train`, or the authors' foundyou.pth"

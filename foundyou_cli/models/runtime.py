@@ -8,7 +8,7 @@ from foundyou_cli.models.weights import EDGES, Weights
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Network = Literal["image", "text", "dino", "detr"] | Weights
+type Network = Literal["image", "text", "dino", "detr"] | Weights
 
 # For the CPU, the first use of any of these prepares them all.
 STANDARD_NETWORKS: tuple[Network, ...] = ("image", Weights(), EDGES, "text", "dino", "detr")
@@ -23,7 +23,7 @@ class Runtime(Protocol):
     def run(self, network: Network, stage: str, *inputs: Array) -> tuple[Array, ...]:
         """Run a batch, from any thread. An input with one row serves all rows of the first."""
 
-    def numpy(self, array: Array) -> "NDArray[Any]": ...
+    def numpy(self, array: Array) -> NDArray[Any]: ...
 
 
 def network_name(network: Network) -> str:

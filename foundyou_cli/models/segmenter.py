@@ -12,7 +12,7 @@ from foundyou_cli.models.weights import Weights
 from foundyou_cli.photos.geometry import Box, Point
 from foundyou_cli.photos.picture import Pixels
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 
 OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = range(4)  # SAM 2's labels for points
 

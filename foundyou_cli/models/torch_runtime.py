@@ -29,7 +29,7 @@ class TorchRuntime:
         self._stages: dict[Network, dict[str, nn.Module]] = {}
         self._lock = threading.Lock()
 
-    def run(self, network: Network, stage: str, *inputs: Array) -> tuple["Tensor", ...]:
+    def run(self, network: Network, stage: str, *inputs: Array) -> tuple[Tensor, ...]:
         with self._turn():
             import torch
 
@@ -42,7 +42,7 @@ class TorchRuntime:
             with torch.inference_mode(), torch.autocast(self._kind, torch.bfloat16, half):
                 return self._in_batches(self._stages[network][stage], inputs)
 
-    def numpy(self, array: "Tensor") -> NDArray[Any]:
+    def numpy(self, array: Tensor) -> NDArray[Any]:
         import torch
 
         with self._turn():
@@ -59,7 +59,7 @@ class TorchRuntime:
                 raise FoundYouError("the GPU is out of memory: free some, or use --device cpu") from error
             raise
 
-    def _in_batches(self, stage: "nn.Module", inputs: tuple[Array, ...]) -> tuple["Tensor", ...]:
+    def _in_batches(self, stage: nn.Module, inputs: tuple[Array, ...]) -> tuple[Tensor, ...]:
         """A batch that does not fit the device is halved, for this call and all later ones."""
         import torch
 
@@ -78,7 +78,7 @@ class TorchRuntime:
                 self.batch_size = size // 2
         return tuple(torch.cat(parts) for parts in zip(*done, strict=True))
 
-    def _sent(self, array: Array) -> "Tensor":
+    def _sent(self, array: Array) -> Tensor:
         import torch
 
         return torch.tensor(array, device=self.device) if isinstance(array, np.ndarray) else array

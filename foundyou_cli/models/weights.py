@@ -51,7 +51,7 @@ class Weights:
     prompts_only: bool = False  # it is never given a memory, so those stages need no compiling
 
     @classmethod
-    def open(cls, path: Path | None) -> "Weights":
+    def open(cls, path: Path | None) -> Weights:
         """The weights in a user's file, checked to fit the network; the starter weights for None."""
         if path is None:
             return cls()

@@ -31,7 +31,7 @@ class Inside:
     def previews(self) -> re.Match[str] | None:
         return PREVIEWS.fullmatch(self.way.lower())
 
-    def enter(self, name: str) -> "Inside | None":
+    def enter(self, name: str) -> Inside | None:
         """The subfolder, if there may be photos in it."""
         way = f"{self.way}{name}/"
         is_wanted = any(kind.fullmatch(way.lower()) for kind in (ORIGINALS, PREVIEWS, ON_THE_WAY))

@@ -57,9 +57,7 @@ def origin(container: InputContainer) -> float:
 
 
 @contextmanager
-def packets_from(
-    path: Path, start: float
-) -> Iterator[tuple[VideoStream, Iterator["av.Packet[VideoStream]"]]]:
+def packets_from(path: Path, start: float) -> Iterator[tuple[VideoStream, Iterator[av.Packet[VideoStream]]]]:
     """The picture's packets, from a key frame that shows no later than `start` seconds."""
     early = 0.0
     while start - early > 0:  # a file without an index seeks late, or between key frames
@@ -99,11 +97,11 @@ def period(stream: VideoStream) -> float:
     return 1 / float(stream.guessed_rate or 25)
 
 
-def _packets(container: InputContainer, stream: VideoStream) -> Iterator["av.Packet[VideoStream]"]:
+def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet[VideoStream]]:
     with suppress(av.InvalidDataError, av.EOFError):  # what comes before the damage is still a clip
         yield from (packet for packet in container.demux(stream) if packet.size)
 
 
-def _shown_at(packet: "av.Packet[VideoStream]") -> float:
+def _shown_at(packet: av.Packet[VideoStream]) -> float:
     stamp = packet.dts if packet.pts is None else packet.pts
     return float((stamp or 0) * packet.time_base)

@@ -78,7 +78,7 @@ def parse_date(text: object) -> datetime | None:
 def xmp_date(packet: bytes, properties: Sequence[str] = XMP_DATES) -> datetime | None:
     try:
         root = ElementTree.fromstring(packet)
-    except (ElementTree.ParseError, ValueError, LookupError):
+    except ElementTree.ParseError, ValueError, LookupError:
         return None
     # Only the photo's own properties: deeper ones describe the pictures that were pasted into it.
     descriptions = [

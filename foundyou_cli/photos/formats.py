@@ -80,7 +80,7 @@ def suits_pillow(path: Path) -> bool:
             )
             is_unsigned = set(as_tuple(tags.get(Base.SampleFormat, 1))) == {1}
             is_interleaved: bool = tags.get(Base.PlanarConfiguration, 1) == 1
-    except (UnidentifiedImageError, ValueError):
+    except UnidentifiedImageError, ValueError:
         return False
     if not is_unsigned or compression not in PILLOW_COMPRESSIONS:
         return False

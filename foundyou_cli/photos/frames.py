@@ -68,7 +68,7 @@ def _decoded(path: Path, start: float, skim: bool) -> Generator[tuple[float, av.
             yield round(max(at, 0), 3), stored
 
 
-def _intact(stream: VideoStream, packets: Iterator["av.Packet[VideoStream]"]) -> Iterator[av.VideoFrame]:
+def _intact(stream: VideoStream, packets: Iterator[av.Packet[VideoStream]]) -> Iterator[av.VideoFrame]:
     for packet in chain(packets, [None]):  # None drains the decoder
         with suppress(av.InvalidDataError):
             yield from stream.decode(packet)

@@ -24,11 +24,11 @@ class Box(NamedTuple):
     y1: float
 
     @classmethod
-    def whole(cls, size: Size) -> "Box":
+    def whole(cls, size: Size) -> Box:
         return cls(0, 0, *size)
 
     @classmethod
-    def square(cls, side: float) -> "Box":
+    def square(cls, side: float) -> Box:
         return cls(0, 0, side, side)
 
     @property
@@ -50,17 +50,17 @@ class Box(NamedTuple):
     def holds(self, point: Point) -> bool:
         return self.x0 <= point.x <= self.x1 and self.y0 <= point.y <= self.y1
 
-    def clipped(self, frame: "Box") -> "Box":
+    def clipped(self, frame: Box) -> Box:
         return Box(
             max(self.x0, frame.x0), max(self.y0, frame.y0), min(self.x1, frame.x1), min(self.y1, frame.y1)
         )
 
-    def grown(self, factor: float, frame: "Box") -> "Box":
+    def grown(self, factor: float, frame: Box) -> Box:
         """Scale about the centre, then clip to `frame`."""
         (x, y), dx, dy = self.centre, self.width * factor / 2, self.height * factor / 2
         return Box(x - dx, y - dy, x + dx, y + dy).clipped(frame)
 
-    def surroundings(self, frame: "Box", factor: float = 1.6, least: float = 0.06) -> "Box":
+    def surroundings(self, frame: Box, factor: float = 1.6, least: float = 0.06) -> Box:
         """A square of `factor` times the longer side, shifted to lie inside `frame`.
 
         Each side stays between `least` and all of the frame's. The defaults are what FoundYou was trained on.
@@ -72,19 +72,19 @@ class Box(NamedTuple):
         y = min(max(self.centre.y - height / 2, frame.y0), frame.y1 - height)
         return Box(x, y, x + width, y + height).clipped(frame)
 
-    def resized(self, source: Size, target: Size) -> "Box | None":
+    def resized(self, source: Size, target: Size) -> Box | None:
         """This box in a copy of another size. None if that is of another shape, and so cropped or turned."""
         if abs(source.width * target.height / (source.height * target.width) - 1) > SAME_SHAPE:
             return None
         return self.mapped(Box.whole(source), Box.whole(target))
 
-    def mapped(self, source: "Box", target: "Box") -> "Box":
+    def mapped(self, source: Box, target: Box) -> Box:
         """This box after the stretch that takes `source` onto `target`."""
         corners = Point(self.x0, self.y0), Point(self.x1, self.y1)
         first, last = (map_point(corner, source, target) for corner in corners)
         return Box(*first, *last)
 
-    def iou(self, other: "Box") -> float:
+    def iou(self, other: Box) -> float:
         shared = self.clipped(other).area
         return shared / (self.area + other.area - shared) if shared else 0.0
 

@@ -73,7 +73,7 @@ class Isolated:
             if self._child:
                 self._child.kill()
 
-    def _living_child(self) -> "_Child":
+    def _living_child(self) -> _Child:
         with self._starting:
             if self._closed:
                 raise WorkerDied("the decoder was stopped")

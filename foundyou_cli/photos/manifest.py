@@ -30,7 +30,7 @@ def read_manifest(folder: Path) -> list[Output]:
         try:
             fields = json.loads(line)
             outputs.append(Output(str(fields["name"]), str(fields["slot"]), fields["size"], fields["key"]))
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             continue  # blank, or torn by a crash
     return outputs
 

@@ -13,7 +13,7 @@ from foundyou_cli.errors import FoundYouError
 from foundyou_cli.photos.decode import decode
 from foundyou_cli.photos.geometry import Box, Point, Size
 
-Mask = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 # Shares of a mask's pixels that may lie outside each edge of its box: stray specks must not stretch it.
 CROP_TRIM = 0.01  # for the crop that SigLIP embeds, as it was calibrated
@@ -28,7 +28,7 @@ class Outline:
     frame: Box
 
     @classmethod
-    def of_mask(cls, mask: Mask, photo: Box, frame: Box, side: int) -> "Outline":
+    def of_mask(cls, mask: Mask, photo: Box, frame: Box, side: int) -> Outline:
         """The part `frame` of a mask that covers `photo`, as a grid of `side`."""
         grid = Box(0, 0, *mask.shape[::-1])
         shares = (
@@ -39,7 +39,7 @@ class Outline:
         return cls((np.asarray(shares) / 255 * 20 - 10).astype(np.float32), frame)
 
     @classmethod
-    def of_box(cls, box: Box) -> "Outline":
+    def of_box(cls, box: Box) -> Outline:
         return cls(np.full((1, 1), 10, np.float32), box)
 
     @property
@@ -69,7 +69,7 @@ class Outline:
             mask[y0:y1, x0:x1] = np.asarray(logits) > self.threshold
         return mask
 
-    def compact(self) -> "Outline":
+    def compact(self) -> Outline:
         """The same outline without the empty part of its grid."""
         grid = Box(0, 0, *self.logits.shape[::-1])
         x0, y0, x1, y1 = mask_box(self.logits > self.threshold)

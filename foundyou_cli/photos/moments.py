@@ -14,7 +14,7 @@ from foundyou_cli.photos.frames import Frame, frames
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.photos.video import read_clip
 
-Thumbnail = NDArray[np.int16]
+type Thumbnail = NDArray[np.int16]
 
 # Seconds. One moment a second places the start and the end of a thing within a second.
 LOOK_EVERY = 0.2

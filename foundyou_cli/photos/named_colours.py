@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 from PIL.ExifTags import IFD, Base, Interop
 
-Values = NDArray[np.float64]
-Primaries = tuple[tuple[float, float], ...]  # x and y of red, green and blue
+type Values = NDArray[np.float64]
+type Primaries = tuple[tuple[float, float], ...]  # x and y of red, green and blue
 
 # Codes of ITU-T H.273, which has none for Adobe RGB.
 BT709, BT2020, DISPLAY_P3, ADOBE_RGB = 1, 9, 12, -1

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 from foundyou_cli.errors import FoundYouError
 
-When = str | date | datetime
+type When = str | date | datetime
 
 
 def period(when: When) -> tuple[datetime, datetime]:

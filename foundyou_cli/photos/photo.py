@@ -23,7 +23,7 @@ class Photo:
     def is_clip(self) -> bool:
         return self.at is not None
 
-    def at_moment(self, at: float | None) -> "Photo":
+    def at_moment(self, at: float | None) -> Photo:
         """This clip at another moment, if one is given."""
         return replace(self, at=at) if self.is_clip and at is not None else self
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 from foundyou_cli.photos.geometry import Box, Size
 
-Pixels = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from foundyou_cli.photos.names import is_video
 if TYPE_CHECKING:
     from foundyou_cli.photos.masks import Mask
 
-Coordinates = str | Sequence[float]  # pixels, or text such as "410,220" or "40%, 25%"
+type Coordinates = str | Sequence[float]  # pixels, or text such as "410,220" or "40%, 25%"
 
 OVERHANG = 1  # pixels by which a box may pass the edge: other tools round outwards
 SMALLEST_SIDE = 2  # pixels
@@ -57,7 +57,7 @@ class Reference:
     def path(self) -> Path:
         return Path(self.photo).expanduser().absolute()
 
-    def prompt(self, size: Size) -> "Prompt":
+    def prompt(self, size: Size) -> Prompt:
         """The prompt in pixels of a photo of `size`."""
         if self.what is not None and not any(character.isalnum() for character in self.what):
             raise FoundYouError('--what needs some words, as in --what "red piggy bank"')
@@ -112,7 +112,7 @@ class Prompt:
     box: Box | None = None
     inside: tuple[Point, ...] = ()
     outside: tuple[Point, ...] = ()
-    mask: "Mask | None" = None  # over the whole photo, at any resolution
+    mask: Mask | None = None  # over the whole photo, at any resolution
 
     def __bool__(self) -> bool:
         return bool(self.box or self.inside or self.outside) or self.mask is not None

@@ -22,7 +22,7 @@ LIVE_PHOTO_SUFFIXES = (".HEIC", ".heic", ".JPG", ".jpg", ".JPEG", ".jpeg")
 NUMBERED = re.compile(r"(.*?)(\(\d+\))?", re.DOTALL)
 
 # What a sidecar's name and its photo's name have in common: the start of the latter, and "(1)" or "".
-Link = tuple[str, str]
+type Link = tuple[str, str]
 
 
 class Notes(NamedTuple):
@@ -34,7 +34,7 @@ def read_notes(data: bytes) -> Notes:
     """Takeout knows only UTC, so this computer's time zone stands in for the camera's."""
     try:
         fields = json.loads(data)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return Notes()
     if not isinstance(fields, dict):
         return Notes()

@@ -18,8 +18,8 @@ from foundyou_cli.photos.formats import RGB, YCBCR, as_tuple, check_pixels, tiff
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.photos.pixels import reduced
 
-Samples = NDArray[Any]
-Levels = NDArray[np.uint8]
+type Samples = NDArray[Any]
+type Levels = NDArray[np.uint8]
 
 WHITE_IS_ZERO, BLACK_IS_ZERO, PALETTE, CIE_LAB, ICC_LAB = 0, 1, 3, 8, 9
 MODES = {

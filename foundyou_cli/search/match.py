@@ -16,7 +16,7 @@ MATCH_FROM = 0.5
 UNSURE_FROM = 0.02
 SETTLED = 0.05  # a chance of being wrong, below which an answer would change little
 
-Stretches = tuple[tuple[float, float], ...]
+type Stretches = tuple[tuple[float, float], ...]
 
 
 class Verdict(StrEnum):
@@ -25,7 +25,7 @@ class Verdict(StrEnum):
     NO = "no"
 
     @classmethod
-    def of(cls, score: float) -> "Verdict":
+    def of(cls, score: float) -> Verdict:
         return cls.MATCH if score >= MATCH_FROM else cls.UNSURE if score >= UNSURE_FROM else cls.NO
 
 
@@ -34,12 +34,12 @@ class Match:
     photo: Photo
     score: float  # the probability that the photo shows the thing
     box: Box  # the likeliest place, whatever the verdict
-    drawing: "Outline | Callable[[], Outline]"  # a detector gives only a box, whose outline takes a network
+    drawing: Outline | Callable[[], Outline]  # a detector gives only a box, whose outline takes a network
     is_reference: bool = False
     answer: bool | None = None  # the user's own yes or no, which is final
     is_marked: bool = False  # the outline is the user's own, and is never drawn again
     thing: str | None = None  # its name
-    others: "tuple[Match, ...]" = ()  # in a search for several things, the results for the rest of them
+    others: tuple[Match, ...] = ()  # in a search for several things, the results for the rest of them
     timing: Stretches | Callable[[], Stretches] = ()  # a clip's `seconds`, or the way to them
 
     @property
@@ -57,9 +57,9 @@ class Match:
         return self.timing() if callable(self.timing) else self.timing
 
     @cached_property
-    def outline(self) -> "Outline":
+    def outline(self) -> Outline:
         return self.drawing() if callable(self.drawing) else self.drawing
 
-    def mask(self) -> "Mask":
+    def mask(self) -> Mask:
         """True on the thing, at the photo's upright size."""
         return self.outline.full_mask(self.photo.size)

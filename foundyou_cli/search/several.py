@@ -10,7 +10,7 @@ from foundyou_cli.search.match import Match, Verdict
 from foundyou_cli.search.results import Search
 from foundyou_cli.search.shortlist.rounds import Extent, among
 
-Start = Callable[[Extent], Find]  # one thing's search, still without its extent
+type Start = Callable[[Extent], Find]  # one thing's search, still without its extent
 
 
 class Several(Search):

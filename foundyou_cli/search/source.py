@@ -29,7 +29,7 @@ class Source:
         self._picture = picture
 
     @classmethod
-    def open(cls, path: Path, at: float | None = None) -> "Source":
+    def open(cls, path: Path, at: float | None = None) -> Source:
         """Any photo or moment of a clip, in the library or not. Without `at`, a clip's start."""
         at = (at or 0.0) if is_video(path.name) else None
         picture = _decoded(path, at, FIRST_SIDE)

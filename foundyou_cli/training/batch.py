@@ -32,7 +32,7 @@ class Batch(NamedTuple):
     outlined: Tensor  # [M]: numbers of pairs
     masks: Tensor  # [M, S / 4, S / 4]
 
-    def to(self, device: torch.device) -> "Batch":
+    def to(self, device: torch.device) -> Batch:
         # Only CUDA keeps the source alive until the copy is done. MPS would read freed memory.
         return Batch(*(tensor.to(device, non_blocking=device.type == "cuda") for tensor in self))
 

@@ -16,7 +16,7 @@ from foundyou_cli.training.outlines import box_of
 from foundyou_cli.training.passes import Passes
 from foundyou_cli.training.photo_set import PhotoSet, View
 
-Neighbours = NDArray[np.int64]  # [items, count]: for each item, the numbers of others, nearest first
+type Neighbours = NDArray[np.int64]  # [items, count]: for each item, the numbers of others, nearest first
 
 
 def similar_things(photos: PhotoSet, count: int, passes: Passes) -> Neighbours:

@@ -21,7 +21,7 @@ from foundyou_cli.training.passes import Passes, Table
 from foundyou_cli.training.photo_set import PhotoSet, View
 from foundyou_cli.views.text import printable
 
-Corners = tuple[tuple[float, float], tuple[float, float]]
+type Corners = tuple[tuple[float, float], tuple[float, float]]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.evaluation.labels import LABELS, Label, photo_folders, read_labels
 
-Kind = Literal["photos", "single", "cutouts"]
+type Kind = Literal["photos", "single", "cutouts"]
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,10 @@ class PhotoSet:
         views = self.things[thing]
         return "cutouts" if views[0].is_cutout else "photos" if len(views) > 1 else "single"
 
-    def where(self, keep: Callable[[View], bool]) -> "PhotoSet":
+    def where(self, keep: Callable[[View], bool]) -> PhotoSet:
         return replace(self, views=tuple(filter(keep, self.views)))
 
-    def split(self, count: int, seed: int) -> tuple["PhotoSet", "PhotoSet"]:
+    def split(self, count: int, seed: int) -> tuple[PhotoSet, PhotoSet]:
         """A set to train on, and `count` things that none of its photos shows."""
         order = [str(thing) for thing in np.random.default_rng(seed).permutation(list(self.things))]
         # Things with several real photos go first: finding them again is the job itself.

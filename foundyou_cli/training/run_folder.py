@@ -13,7 +13,7 @@ import torch
 from foundyou_cli.errors import FoundYouError
 from foundyou_cli.photos.outputs import write_file
 
-CurvePoint = dict[str, float]
+type CurvePoint = dict[str, float]
 
 
 @dataclass(frozen=True)

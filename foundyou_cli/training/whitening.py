@@ -1,7 +1,7 @@
 """Fits the whitening of SigLIP's vectors."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ def whitening_file(models: Models, views: Iterable[tuple[Picture, Box]]) -> byte
 def _window_vectors(models: Models, views: Iterable[tuple[Picture, Box]]) -> Iterator[Vectors]:
     """SigLIP's own unit vectors for all windows of the views, in batches of [N, 768]."""
     pixels = (picture.squashed(box, SIGLIP_SIDE) for picture, box in views)
-    while batch := list(islice(pixels, models.batch_size)):
+    for batch in batched(pixels, models.batch_size, strict=False):
         yield np.concatenate(models.siglip.raw(np.stack(batch)))
 
 

@@ -15,7 +15,7 @@ from foundyou_cli.photos.photo import Photo
 from foundyou_cli.views.outcomes import Filled
 from foundyou_cli.views.selection import arranged, least_score
 
-Known = Callable[[str], Findings]  # by a thing's name
+type Known = Callable[[str], Findings]  # by a thing's name
 
 
 class _Judged(NamedTuple):

@@ -40,7 +40,7 @@ class _Pipe(RawIOBase):
     def __init__(self) -> None:
         self._chunks: list[bytes] = []
 
-    def write(self, data: "ReadableBuffer") -> int:
+    def write(self, data: ReadableBuffer) -> int:
         self._chunks.append(bytes(data))
         return len(self._chunks[-1])
 

@@ -11,7 +11,7 @@ from foundyou_cli.photos.masks import Outline
 from foundyou_cli.photos.picture import Picture
 from foundyou_cli.search.match import Verdict
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 # From Okabe and Ito's palette, which colour-blind eyes tell apart.
 COLOURS = {Verdict.MATCH: (0, 200, 145), Verdict.UNSURE: (230, 159, 0), Verdict.NO: (213, 94, 0)}

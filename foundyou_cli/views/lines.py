@@ -38,7 +38,7 @@ def match_record(match: Match) -> dict[str, object]:
     )
 
 
-def pet_record(pet: "Pet") -> dict[str, object]:
+def pet_record(pet: Pet) -> dict[str, object]:
     dates = {"first": pet.first.isoformat(timespec="seconds"), "last": pet.last.isoformat(timespec="seconds")}
     paths = [str(photo.path) for photo in pet.photos]
     return {"id": pet.id, "name": pet.name, "photos": len(paths), **dates, "paths": paths}

@@ -27,4 +27,4 @@ class Tagged:
     change: Literal["created", "updated", "unchanged", "removed"]
 
 
-Change = Filled | Tagged | FoundYouError
+type Change = Filled | Tagged | FoundYouError

@@ -45,7 +45,7 @@ class SidecarSurvey:
         for folder in places:  # also one that counts as unplugged: some of its files may be there
             try:
                 self._list(folder)
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 self.is_complete &= not self._files(folder)
             except OSError:
                 self.is_complete = False

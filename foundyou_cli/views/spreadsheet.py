@@ -13,7 +13,7 @@ from foundyou_cli.search.match import Match
 from foundyou_cli.views.lines import score_text
 from foundyou_cli.views.text import printable
 
-Cell = str | Path | float | datetime | None
+type Cell = str | Path | float | datetime | None
 
 # Also after a semicolon, at which an Excel that is set to a decimal comma starts a new cell.
 _FORMULA = re.compile(r'(^|;)(?=[\s"]*[-=+@\uff1d\uff0b\uff0d\uff20])')

@@ -32,7 +32,7 @@ def photo_table(photos: list[Photo]) -> Text:
     return _with_note([Text(f"{'taken':17}  photo", "bold"), *lines], photos)
 
 
-def pet_table(pets: "list[Pet]") -> Text:
+def pet_table(pets: list[Pet]) -> Text:
     lines = [Text(f"{'group':>7}  {'photos':>6}  {'first':17}  {'last':17}  name", "bold")]
     for pet in pets:
         dates = f"{when(pet.photos[0]):17}  {when(pet.photos[-1]):17}"

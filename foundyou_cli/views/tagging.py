@@ -19,7 +19,9 @@ from foundyou_cli.views.own_tags import Tag
 from foundyou_cli.views.sidecar_survey import Sidecar, SidecarSurvey
 from foundyou_cli.views.xmp import Edit, edit_sidecar
 
-Owners = Mapping[str, str | None]  # for a name in sidecars, the thing that it stands for, or none any more
+type Owners = Mapping[
+    str, str | None
+]  # for a name in sidecars, the thing that it stands for, or none any more
 
 
 def owners(store: Store) -> dict[str, str | None]:

@@ -31,7 +31,7 @@ class Job:
         self.text = f"{text}: {done:,} of {total:,}" if total else f"{text}…"
         self.done, self.total = done, total
 
-    def run(self, work: "Callable[[Job], str]") -> None:
+    def run(self, work: Callable[[Job], str]) -> None:
         try:
             self.text = work(self)
         except Stopped:

@@ -16,7 +16,7 @@ from foundyou_cli.web.shelf import Moment, Shelf, photo_record
 
 LONGEST_ID = 64
 
-Edges = tuple[int, int, int, int]
+type Edges = tuple[int, int, int, int]
 
 
 class Marks(Moment):

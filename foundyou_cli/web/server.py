@@ -30,7 +30,7 @@ MOST_REQUEST_BYTES = 1 << 20
 MOST_REQUESTS = 16  # at once; a browser makes six
 SHUTDOWN_SECONDS = 0.1
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 HEADERS = {
     "Content-Security-Policy": (

@@ -50,7 +50,7 @@ def test_labels_and_masks_agree_with_the_pixels(groups, monkeypatch):
     monkeypatch.setattr(pairing, "TWIN_SHARE", 0)  # a twin could take another disc's colour
     shared = 0
     for batch in map(groups, range(6)):
-        hues = list(map(hue_in, batch.references, batch.reference_masks))
+        hues = list(map(hue_in, batch.references, batch.reference_masks, strict=True))
         assert (len(batch.references), len(batch.candidates)) == (8, 16)
         assert batch.outlined.tolist() == batch.same.nonzero()[:, 0].tolist()
         for (reference, candidate), mask in zip(batch.pairs[batch.outlined], batch.masks, strict=True):
@@ -67,7 +67,7 @@ def test_a_twin_has_another_colour_and_is_another_thing(groups, monkeypatch):
     monkeypatch.setattr(pairing, "TWIN_SHARE", 1)
     monkeypatch.setattr(pairing, "SHARED_SHARE", 0)
     batch = groups(0)
-    hues = list(map(hue_in, batch.references, batch.reference_masks))
+    hues = list(map(hue_in, batch.references, batch.reference_masks, strict=True))
     assert hues[0] @ hues[3] < 0.6
     assert torch.equal(batch.same > 0, batch.pairs[:, 0] == batch.pairs[:, 1] // 2)
 
@@ -75,7 +75,7 @@ def test_a_twin_has_another_colour_and_is_another_thing(groups, monkeypatch):
 def test_a_batch_depends_on_its_number_and_the_seed_alone(groups):
     first = groups(5)
     torch.rand(9)
-    assert all(map(torch.equal, first, groups(5)))
+    assert all(map(torch.equal, first, groups(5), strict=True))
     assert not torch.equal(first.candidates, groups(6).candidates)
     assert not torch.equal(first.candidates, replace(groups, seed=4)(5).candidates)
 
@@ -91,7 +91,7 @@ def test_the_papers_reference_meets_four_positives_and_eight_negatives(studio):
     others = [[n for n, other in enumerate(views) if other.thing != view.thing][:8] for view in views]
     batch = Mined(studio, np.array(others), 3, seed=0)(0)
     assert batch.same.tolist() == ([1] * 4 + [0] * 8) * 3
-    hues = list(map(hue_in, batch.references, batch.reference_masks))
+    hues = list(map(hue_in, batch.references, batch.reference_masks, strict=True))
     seen = [pixels_of_hue(batch.candidates[c], hues[r]) > 100 for r, c in batch.pairs]
     assert seen == batch.same.tolist()
 

@@ -17,7 +17,7 @@ from foundyou_cli.models.cpu.stage_files import LoadedStage, load_stage
 from foundyou_cli.models.runtime import Network, network_name
 from foundyou_cli.models.weights import EDGES, Weights
 
-Arrays = tuple[NDArray[Any], ...]
+type Arrays = tuple[NDArray[Any], ...]
 
 # A picture for each share of the cores beats all cores on one picture; more shares delay the first result.
 USUAL_LANES = 4

@@ -12,7 +12,7 @@ from foundyou_cli.models.networks.sam import load_sam
 from foundyou_cli.models.runtime import Network
 from foundyou_cli.models.weights import Weights
 
-Tensors = tuple[Tensor, ...]
+type Tensors = tuple[Tensor, ...]
 
 
 def load_stages(network: Network) -> dict[str, nn.Module]:

@@ -11,7 +11,7 @@ from foundyou_cli.models.embedder import Vectors, normalized
 from foundyou_cli.search.decide.calibration import sigmoid
 from foundyou_cli.search.decide.instances import SERIES_SECONDS, Floats, Instances, joined
 
-Links = NDArray[np.bool_]
+type Links = NDArray[np.bool_]
 
 MOST_MEMBERS = 1024  # detections
 

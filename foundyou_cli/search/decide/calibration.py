@@ -38,7 +38,7 @@ class Calibration:
         return json.dumps({**self.weights._asdict(), "bias": self.bias}, indent=2) + "\n"
 
     @classmethod
-    def from_json(cls, text: str) -> "Calibration":
+    def from_json(cls, text: str) -> Calibration:
         numbers = json.loads(text)
         return cls(Evidence(*(numbers[name] for name in Evidence._fields)), numbers["bias"])
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from foundyou_cli.models.embedder import Vectors
 
-Rows = NDArray[np.int64]
+type Rows = NDArray[np.int64]
 
 NEIGHBOURS = 16
 LINKAGE = 0.8  # the cosine of two groups' means from which they are one animal; at 0.75 similar cats merge

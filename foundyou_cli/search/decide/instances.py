@@ -14,7 +14,7 @@ from foundyou_cli.photos.surroundings import BINS
 EPOCH = datetime(1970, 1, 1)
 SERIES_SECONDS = 600  # between two shots of one series
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Instances:
         taken: Sequence[datetime | None] | None = None,
         surroundings: Vectors | Sequence[Vectors] | None = None,
         logits: Sequence[float] | None = None,
-    ) -> "Instances":
+    ) -> Instances:
         count = len(photos)
         times = [(each - EPOCH).total_seconds() if each else np.nan for each in taken or [None] * count]
         return cls(
@@ -51,7 +51,7 @@ class Instances:
     def __len__(self) -> int:
         return len(self.photos)
 
-    def __getitem__(self, rows: NDArray[Any] | slice) -> "Instances":
+    def __getitem__(self, rows: NDArray[Any] | slice) -> Instances:
         return Instances(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 

@@ -62,7 +62,7 @@ class NamedThing:
     answers: dict[str, Answer]  # by photo key
 
     @classmethod
-    def load(cls, store: Store, models: Models, name: str) -> "NamedThing":
+    def load(cls, store: Store, models: Models, name: str) -> NamedThing:
         answers = {each.photo_key: each for each in store.things.answers(name)}
         return cls(store, models, store.things.spelling(name), store.things.entries(name), answers)
 

@@ -57,7 +57,7 @@ class Shortlist:
             given.update(hit.photo.key for hit in hits)
             count *= 4
 
-    def unfiltered(self) -> "Shortlist":
+    def unfiltered(self) -> Shortlist:
         """Look-alikes are a fact of the library: a folder or a date must not turn one into a match."""
         other = Shortlist(
             self._store, self._space, self.vector, replace(self.scope, folder=None, since=None, until=None)

@@ -57,8 +57,8 @@ class Progress:
         return match.verdict if match else Verdict.NO
 
 
-Rounds = Iterator[list[Candidate]]
-Extent = Callable[[Progress], Rounds]
+type Rounds = Iterator[list[Candidate]]
+type Extent = Callable[[Progress], Rounds]
 
 
 def until_dry(progress: Progress) -> Rounds:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 from typing import Protocol
 
 from foundyou_cli.errors import UnreadablePhoto
@@ -19,7 +20,7 @@ from foundyou_cli.search.source import Source
 from foundyou_cli.search.verify.detection import Detection, pack, unpack
 from foundyou_cli.search.verify.rerank import Part, Reranker
 
-Seen = list[Detection] | None  # None: the file has just changed or gone
+type Seen = list[Detection] | None  # None: the file has just changed or gone
 
 
 class Workers(Protocol):
@@ -106,7 +107,7 @@ class Verifier:
                 yield candidate, None
             else:
                 detections = [*earlier, *unpack(packed)]
-                entry = bytes(map(max, closeness, _closeness(candidate))) + pack(detections)
+                entry = bytes(map(max, closeness, _closeness(candidate), strict=True)) + pack(detections)
                 self._memo.put(candidate.photo.key, self._name(candidate), entry)
                 yield candidate, detections
 
@@ -114,14 +115,11 @@ class Verifier:
         workers, models, query = self._workers, self._models, self._query
         hardware = workers or models.runtime
 
-        def run(batch: list[Candidate]) -> list[bytes | None]:
+        def run(batch: Sequence[Candidate]) -> list[bytes | None]:
             return workers.detect(query, batch) if workers else detect(models, self._memo, query, batch)
 
-        size = hardware.batch_size
-        batches = (candidates[start : start + size] for start in range(0, len(candidates), size))
-        for results in in_lanes(
-            run, batches, hardware.lanes + 1
-        ):  # one more, to decode while the rest compute
+        lanes = hardware.lanes + 1  # one more, to decode while the rest compute
+        for results in in_lanes(run, batched(candidates, hardware.batch_size, strict=False), lanes):
             yield from results
 
     def _entry(self, candidate: Candidate) -> tuple[bytes, list[Detection]]:
