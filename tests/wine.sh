@@ -33,8 +33,8 @@ __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return 
 C
 fi
 [ -f "$python/python.exe" ] ||
-    micromamba create --quiet --yes --prefix "$python" --platform win-64 --channel conda-forge python=3.11
-"${UV:-uv}" pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.11 --link-mode copy \
+    micromamba create --quiet --yes --prefix "$python" --platform win-64 --channel conda-forge python=3.14
+"${UV:-uv}" pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.14 --link-mode copy \
     --target "$python/Lib/site-packages" --upgrade --reinstall-package foundyou-cli "$checkout"
 
 # The downloads come from this system's cache, without its symbolic links.
