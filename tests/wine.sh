@@ -9,8 +9,9 @@ python=$work/python
 mkdir -p "$work/home"
 
 export WINEPREFIX=$work/prefix WINEDEBUG=-all WINEPATH="Z:$python;Z:$python/Library/bin"
-export WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml=" # NumPy crashes in Wine's own C runtime
-export KMP_AFFINITY=disabled                           # or torch stops in OpenMP
+# NumPy crashes in Wine's own C runtime, and torch's exceptions in its C++ runtime.
+export WINEDLLOVERRIDES="ucrtbase,vcruntime140,vcruntime140_1,msvcp140=n,b;mscoree,mshtml="
+export KMP_AFFINITY=disabled # or torch stops in OpenMP
 
 wine() {
     # Python needs pipes for its streams. With the true HOME, Wine would link Pictures to the user's own.
@@ -34,6 +35,7 @@ C
 fi
 [ -f "$python/python.exe" ] ||
     micromamba create --quiet --yes --prefix "$python" --platform win-64 --channel conda-forge python=3.14
+rm -f "$python/DLLs/_wmi.pyd" # it calls a function that Wine 8 lacks, and `platform` can do without it
 "${UV:-uv}" pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version 3.14 --link-mode copy \
     --target "$python/Lib/site-packages" --upgrade --reinstall-package foundyou-cli "$checkout"
 
