@@ -1,4 +1,4 @@
-"""The GPU's table of docs/internals/speed.md.
+"""Times indexing, re-ranking and whole commands on a GPU.
 
     python -m benchmarks.gpu DATASETS WORK [--files 3000] [rates|commands]...
 
@@ -10,25 +10,18 @@ import argparse
 import os
 import shutil
 import sys
-import time
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does, and before NumPy loads
 
 from benchmarks.speed_baselines import paper_seconds
 from benchmarks.speed_photos import Folders
-from benchmarks.speed_timing import timed
+from benchmarks.speed_timing import seconds_taken, timed
 from foundyou_cli import Library, Reference
 from foundyou_cli.models.engine import Models
 
 CANDIDATES = 1000
 DEEP_SHARE = 3  # of the files, one in so many is indexed deeply
-
-
-def seconds_of(function, *arguments, **options):
-    start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
 
 
 def rates(folders, device, files):
@@ -49,12 +42,12 @@ def rates(folders, device, files):
     for kind, pictures in {"12 MP": folders.jpeg, "small": folders.small}.items():
         photos, few = (folders.repeats(pictures, count) for count in (files, files // DEEP_SHARE))
         with new_library() as library:
-            quick = files / seconds_of(library.index, photos, deep=False, pets=False)
+            quick = files / seconds_taken(library.index, photos, deep=False, pets=False)
             search = library.find(reference, top_k=candidates)
-            seconds = seconds_of(search.run)
+            seconds = seconds_taken(search.run)
             rerank = search.looked_at / seconds
         with new_library() as library:
-            deep = files // DEEP_SHARE / seconds_of(library.index, few, deep=True, pets=False)
+            deep = files // DEEP_SHARE / seconds_taken(library.index, few, deep=True, pets=False)
         print(
             f"{kind}, photos a second: index {quick:.0f}, with --deep {deep:.0f}, "
             f"re-rank {rerank:.0f} of {search.looked_at} ({rerank / paper:.2f}x the paper's)",

@@ -13,12 +13,12 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
+from benchmarks.speed_timing import seconds_taken
 from foundyou_cli import Library, Reference
 from foundyou_cli.commands.prompting import flags
 from foundyou_cli.library import shards
@@ -68,9 +68,7 @@ def run(*command, library=""):
 
 
 def milliseconds(function, *args):
-    start = time.perf_counter()
-    function(*args)
-    return 1000 * (time.perf_counter() - start)
+    return 1000 * seconds_taken(function, *args)
 
 
 def prepare(datasets, work):

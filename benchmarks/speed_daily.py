@@ -8,6 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks import speed_table as table
+from benchmarks.speed_timing import seconds_taken
 from foundyou_cli import Library, Reference
 from foundyou_cli.photos.geometry import Size
 from tests.web.conftest import PATIENCE, QUIET
@@ -45,7 +46,7 @@ class Daily:
             table.within(f"`find` in {name} at 12 MP, the command", ours, "rclip's query", theirs, 4)
             with Library(speed.library(photos), device="cpu") as library:
                 library.store.cache.clear()
-                seconds = _timed(lambda: library.find(Reference(query.reference, query.box)).run())  # noqa: B023
+                seconds = seconds_taken(lambda: library.find(Reference(query.reference, query.box)).run())  # noqa: B023
             table.within(f"`find` in {name} at 12 MP, from Python", [], "rclip's query", theirs, 4, seconds)
 
     def heic(self):
@@ -92,7 +93,10 @@ class Daily:
                 with tab.expect_response("**/prepare"):
                     tab.reload()
                 times["a box, whose close-up is new"] = _box(tab, (x - 200, y - 200, x + 200, y + 200)), 0.5
-                times["a search with ten matches"] = _timed(lambda: open_thing(tab, address, "thing")), 4
+                times["a search with ten matches"] = (
+                    seconds_taken(lambda: open_thing(tab, address, "thing")),
+                    4,
+                )
                 tab.wait_for_load_state("networkidle")
                 times["a first answer to the new ranking"] = _answer(tab), 0.3
         for name, (seconds, target) in times.items():
@@ -131,10 +135,4 @@ def _answer(tab):
     tab.wait_for_function(
         "() => /^Your last answer/.test(document.querySelector('.dock [role=status]').textContent)"
     )
-    return time.perf_counter() - start
-
-
-def _timed(work):
-    start = time.perf_counter()
-    work()
     return time.perf_counter() - start

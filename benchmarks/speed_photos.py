@@ -85,16 +85,11 @@ class Folders:
         """The 12 MP photos, among small repeats of those that show no query's thing."""
         for source in self._sources:
             self._made(f"large/{source.name}", lambda old, new: new.hardlink_to(old), self.jpeg / source.name)
-        for number, source in enumerate(islice(cycle(self._others), (LARGE - 1) * len(self._sources))):
-            self._made(f"large/{number // 200:03}/{_dated(number)}.jpg", _write_repeat, source, number)
-        return self.work / "large"
+        return self._filled("large", self._others, (LARGE - 1) * len(self._sources))
 
     def repeats(self, folder, count):
         """`count` files of the pictures in `folder`."""
-        name = f"{folder.name}-{count}"
-        for number, source in enumerate(islice(cycle(sorted(folder.iterdir())), count)):
-            self._made(f"{name}/{number // 200:03}/{_dated(number)}.jpg", _write_repeat, source, number)
-        return self.work / name
+        return self._filled(f"{folder.name}-{count}", sorted(folder.iterdir()), count)
 
     def home(self, name, count):
         """The first query of a real library, and `count` of its photos at 12 MP: a quarter show the thing."""
@@ -122,9 +117,14 @@ class Folders:
         for source in shots:
             self._made(f"ten/{source.name}", shutil.copyfile, source)
         others = [source for source in self._others if source not in shots]
-        for number, source in enumerate(islice(cycle(others), count - len(shots))):
-            self._made(f"ten/{number // 200:03}/{_dated(number)}.jpg", _write_repeat, source, number)
-        return [self._query(self._things, query) for query in queries], self.work / "ten"
+        folder = self._filled("ten", others, count - len(shots))
+        return [self._query(self._things, query) for query in queries], folder
+
+    def _filled(self, name, sources, count):
+        """The folder `name`, with `count` repeats of `sources` below it."""
+        for number, source in enumerate(islice(cycle(sources), count)):
+            self._made(f"{name}/{number // 200:03}/{_dated(number)}.jpg", _write_repeat, source, number)
+        return self.work / name
 
     def _query(self, folder, query, target=None):
         photo, box = folder / query["refs"][0]["photo"], query["refs"][0]["box"]

@@ -1,4 +1,4 @@
-"""Times one whole command on a terminal, and watches the memory of all its processes. Linux only."""
+"""Times a call, or a whole command on a terminal with the memory of all its processes. Linux only."""
 
 import os
 import pty
@@ -28,6 +28,12 @@ class Run:
     def number(self, pattern):
         """The last that the screen shows."""
         return float(re.findall(pattern, self.screen)[-1].replace(",", ""))
+
+
+def seconds_taken(function, *arguments, **options):
+    start = time.perf_counter()
+    function(*arguments, **options)
+    return time.perf_counter() - start
 
 
 def timed(*command, folder=None, statuses=(0,), **variables):
