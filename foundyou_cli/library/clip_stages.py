@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 
 STRETCH_SECONDS = 30
 
-type Stamp = tuple[
-    int, int
-]  # a file's size and time: hashing a film again for each stretch would take too long
+# A file's size and time: hashing a film again for each stretch would take too long.
+type Stamp = tuple[int, int]
 
 
 class ClipJob(NamedTuple):

@@ -19,9 +19,8 @@ from foundyou_cli.views.own_tags import Tag
 from foundyou_cli.views.sidecar_survey import Sidecar, SidecarSurvey
 from foundyou_cli.views.xmp import Edit, edit_sidecar
 
-type Owners = Mapping[
-    str, str | None
-]  # for a name in sidecars, the thing that it stands for, or none any more
+# For a name in sidecars, the thing that it stands for, or none any more.
+type Owners = Mapping[str, str | None]
 
 
 def owners(store: Store) -> dict[str, str | None]:
