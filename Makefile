@@ -13,11 +13,11 @@ $(UV):
 	.uv/bin/pip install --quiet uv
 
 .venv/installed: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --quiet --locked --extra dev --python $(PYTHON)
+	$(UV) sync --quiet --locked --extra dev
 	touch $@
 
 lock: | $(UV)
-	$(UV) lock --python $(PYTHON) $(ARGS)
+	$(UV) lock $(ARGS)
 
 run: .venv/installed
 	$(BIN)/foundyou $(ARGS)
